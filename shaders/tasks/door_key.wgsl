@@ -1,0 +1,17 @@
+// The twin of src/world/tasks/door_key.rs.
+
+const KEY = 0u;
+const GOAL = 1u;
+const DOORS = vec2u(2u, 3u);
+
+fn judge(action: Step) -> i32 {
+    if action.effect == PICKED && robot == landmark(KEY) {
+        flip_bits(landmark(DOORS.x), WALL);
+        flip_bits(landmark(DOORS.y), WALL);
+        return 1;
+    }
+    if action.effect == PUT && robot == landmark(GOAL) {
+        return 1;
+    }
+    return select(0, FAIL, action.effect == PICKED || action.effect == PUT);
+}

@@ -1,0 +1,5 @@
+// The twin of src/world/tasks/maze.rs.
+
+fn judge(action: Step) -> i32 {
+    return i32(robot == landmark(0u));
+}

@@ -1,0 +1,9 @@
+// The twin of src/world/tasks/one_stroke.rs.
+
+fn judge(action: Step) -> i32 {
+    if action.effect != ADVANCED {
+        return 0;
+    }
+    flip_bits(action.origin, WALL);
+    return 1;
+}

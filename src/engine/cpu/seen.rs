@@ -1,0 +1,104 @@
+//! The states that an episode's loops have met, as 64-bit fingerprints.
+//!
+//! A fingerprint is the XOR of a key for every marker that was added or removed and a key for the
+//! loop and the robot. States with the same markers never share one.
+
+use crate::world::grid::{Cell, Robot};
+
+/// The key of the `nth` marker on `cell`.
+#[inline]
+pub fn marker_key(cell: Cell, nth: u8) -> u64 {
+    // SplitMix64's output for that index.
+    let mut key = ((cell as u64) << 4 | u64::from(nth)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    key = (key ^ key >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    key = (key ^ key >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
+    key ^ key >> 31
+}
+
+/// The key of the robot at the loop whose test has this address.
+#[inline]
+pub fn place_key(address: usize, robot: Robot) -> u64 {
+    // An odd factor keeps places apart and spreads them over the top bits, which pick the slot.
+    ((address << 16 | robot.cell << 2 | robot.heading as usize) as u64)
+        .wrapping_mul(0xd6e8_feb8_6659_fd93)
+}
+
+/// Most episodes fit in this many slots, which stay in the first-level cache.
+const FIRST_SLOTS: usize = 1024;
+
+#[derive(Clone, Copy, Default)]
+struct Slot {
+    fingerprint: u64,
+    /// The slot is empty unless this is the set's.
+    generation: u64,
+}
+
+/// An open-addressing hash set that is emptied in constant time.
+pub struct SeenSet {
+    slots: Vec<Slot>,
+    /// How many of the slots are in use, less one. They are a power of two.
+    mask: usize,
+    len: usize,
+    generation: u64,
+}
+
+impl SeenSet {
+    pub fn new() -> Self {
+        let slots = vec![Slot::default(); FIRST_SLOTS];
+        Self { slots, mask: FIRST_SLOTS - 1, len: 0, generation: 1 }
+    }
+
+    #[inline]
+    pub fn clear(&mut self) {
+        self.generation += 1;
+        self.mask = FIRST_SLOTS - 1;
+        self.len = 0;
+    }
+
+    /// Returns whether the fingerprint is new.
+    #[inline]
+    pub fn insert(&mut self, fingerprint: u64) -> bool {
+        let mut at = (fingerprint >> 36) as usize & self.mask;
+        while self.slots[at].generation == self.generation {
+            if self.slots[at].fingerprint == fingerprint {
+                return false;
+            }
+            at = (at + 1) & self.mask;
+        }
+        self.slots[at] = Slot { fingerprint, generation: self.generation };
+        self.len += 1;
+        if self.len > self.mask / 4 {
+            self.grow();
+        }
+        true
+    }
+
+    #[cold]
+    fn grow(&mut self) {
+        let live = self.slots[..=self.mask].iter().filter(|s| s.generation == self.generation);
+        let fingerprints: Vec<u64> = live.map(|slot| slot.fingerprint).collect();
+        let slots = 4 * (self.mask + 1);
+        self.slots.resize(slots.max(self.slots.len()), Slot::default());
+        self.clear();
+        self.mask = slots - 1;
+        for fingerprint in fingerprints {
+            self.insert(fingerprint);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn keeps_its_members_while_it_grows_and_forgets_them_when_cleared() {
+        let mut seen = SeenSet::new();
+        let keys = || (0..16_000).map(|cell| marker_key(cell, 1));
+        for _ in 0..2 {
+            assert!(keys().all(|key| seen.insert(key)));
+            assert!(keys().all(|key| !seen.insert(key)));
+            seen.clear();
+        }
+    }
+}

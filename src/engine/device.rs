@@ -1,0 +1,104 @@
+//! Choosing and opening the hardware that engines run on.
+
+use super::Engine;
+use super::cpu::CpuEngine;
+use super::gpu::{Gpu, GpuEngine};
+use crate::error::check_count;
+use crate::world::Problem;
+use crate::{Error, Result};
+use rayon::{ThreadPool, ThreadPoolBuilder};
+use std::fmt;
+use std::sync::Arc;
+
+/// The most worker threads that a device may have.
+pub const MAX_THREADS: usize = 1024;
+
+/// About what one CPU thread runs in a second, which is what starting a GPU is taken to cost.
+const EPISODES_TO_REPAY_A_GPU: u64 = 2_000_000;
+
+/// The kind of device to open.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum DeviceChoice {
+    /// A hardware GPU if there is one and the job is large, else the CPU
+    #[default]
+    Auto,
+    /// The best adapter, even a software one
+    Gpu,
+    /// The native CPU engine
+    Cpu,
+}
+
+/// Worker threads, and perhaps a GPU. Open one and make all your engines from it. It prints as a
+/// short description.
+///
+/// Wherever `threads` is `None`, there is one for each core that the process may use.
+#[derive(Clone, Debug)]
+pub struct Device {
+    pool: Arc<ThreadPool>,
+    gpu: Option<Gpu>,
+}
+
+impl Device {
+    /// The device of your `choice`, for a job of about `episodes` (programs times states).
+    ///
+    /// # Errors
+    /// If `threads` is 0 or past [`MAX_THREADS`], a GPU is demanded and there is none, or the
+    /// chosen one does not start.
+    pub fn open(choice: DeviceChoice, threads: Option<usize>, episodes: u64) -> Result<Self> {
+        let cores = || std::thread::available_parallelism().map_or(1, usize::from);
+        let threads = threads.unwrap_or_else(|| cores().min(MAX_THREADS));
+        check_count("the number of threads", threads as u64, MAX_THREADS as u64)?;
+        let gpu = match choice {
+            DeviceChoice::Gpu => Some(Gpu::open_best(|_| true)?.ok_or(Error::NoAdapter)?),
+            DeviceChoice::Auto if episodes / threads as u64 >= EPISODES_TO_REPAY_A_GPU => {
+                Gpu::open_best(|adapter| adapter.hardware)?
+            }
+            DeviceChoice::Auto | DeviceChoice::Cpu => None,
+        };
+        let pool = ThreadPoolBuilder::new().num_threads(threads).build();
+        Ok(Self { pool: Arc::new(pool.map_err(|error| Error::Threads(error.to_string()))?), gpu })
+    }
+
+    /// The CPU alone. Fails like [`Self::open`].
+    pub fn cpu(threads: Option<usize>) -> Result<Self> {
+        Self::open(DeviceChoice::Cpu, threads, 0)
+    }
+
+    /// The best adapter, even a software one. Fails like [`Self::open`].
+    pub fn gpu(threads: Option<usize>) -> Result<Self> {
+        Self::open(DeviceChoice::Gpu, threads, 0)
+    }
+
+    /// Whether engines run on a GPU adapter.
+    pub fn is_gpu(&self) -> bool {
+        self.gpu.is_some()
+    }
+
+    /// The number of worker threads.
+    pub fn threads(&self) -> usize {
+        self.pool.current_num_threads()
+    }
+
+    /// An engine for `problem`. On a GPU this compiles a kernel, so keep the engine for reuse.
+    ///
+    /// # Errors
+    /// If the GPU fails.
+    pub fn engine(&self, problem: Problem) -> Result<Box<dyn Engine>> {
+        let pool = Arc::clone(&self.pool);
+        Ok(match &self.gpu {
+            Some(gpu) => Box::new(GpuEngine::new(gpu, pool, problem)?),
+            None => Box::new(CpuEngine::new(pool, problem)),
+        })
+    }
+}
+
+impl fmt::Display for Device {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let threads = self.threads();
+        let plural = if threads == 1 { "" } else { "s" };
+        match &self.gpu {
+            Some(gpu) => write!(f, "GPU {}, with {threads} host thread{plural}", gpu.adapter),
+            None => write!(f, "CPU, {threads} thread{plural}"),
+        }
+    }
+}

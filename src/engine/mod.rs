@@ -1,0 +1,90 @@
+//! The batch interface that scores programs, and the devices behind it.
+//!
+//! Every engine gives the same answers. They differ in speed alone.
+
+mod cpu;
+mod device;
+mod gpu;
+mod reference;
+mod scan;
+
+pub use device::{Device, DeviceChoice, MAX_THREADS};
+pub use gpu::{Adapter, adapters};
+pub use reference::ReferenceEngine;
+pub use scan::{Accept, Neighbour, Scan};
+
+use crate::Result;
+use crate::lang::Program;
+use crate::world::{Outcome, Problem, Score};
+
+/// Runs programs on the states of one problem. Get one from [`Device::engine`].
+///
+/// A GPU needs thousands of programs a call to be busy. A batch may have any size: the engine
+/// splits it where it must. Results are in the order of the input, and a call fails only if the
+/// device does.
+pub trait Engine: Send {
+    /// The problem that programs are scored on.
+    fn problem(&self) -> &Problem;
+
+    /// Each program's score, with its outcome on every state.
+    fn evaluate(&mut self, programs: &[Program]) -> Result<Vec<Evaluation>>;
+
+    /// Each program's score.
+    fn score(&mut self, programs: &[Program]) -> Result<Vec<Score>> {
+        Ok(self.evaluate(programs)?.into_iter().map(|evaluation| evaluation.score).collect())
+    }
+
+    /// Mutates, scores and selects: for each scan, the neighbour that it accepts, if any.
+    fn scan(&mut self, scans: &[Scan]) -> Result<Vec<Option<Neighbour>>> {
+        scan::by_scoring_all(self, scans)
+    }
+
+    /// The work that this engine has done so far.
+    fn work(&self) -> Work;
+}
+
+/// How a program did on a problem.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Evaluation {
+    /// The mean return.
+    pub score: Score,
+    /// One outcome per state.
+    pub outcomes: Vec<Outcome>,
+}
+
+impl Evaluation {
+    /// From one result per distinct state.
+    fn spread(problem: &Problem, results: &[EpisodeResult]) -> Self {
+        let outcome = |(state, &kind): (&crate::world::State, &usize)| {
+            let EpisodeResult { points, actions } = results[kind];
+            Outcome { points, denominator: state.denominator, actions }
+        };
+        let outcomes = problem.states().iter().zip(&problem.weights.kind_of).map(outcome).collect();
+        Self { score: score_of(problem, results), outcomes }
+    }
+}
+
+/// An engine's counts of what it really ran. They differ by device, unlike a search's count of
+/// evaluations: they include speculation, and leave out what a shortcut saved.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Work {
+    /// Episodes run to their end. Identical states count once.
+    pub episodes: u64,
+    /// Those that a GPU ran more than once, because they needed more memory for the revisit rule.
+    pub rerun_on_gpu: u64,
+    /// Those that a GPU could not finish and handed to the CPU.
+    pub finished_on_cpu: u64,
+}
+
+/// An [`Outcome`] without the denominator, which is its state's.
+#[derive(Clone, Copy, Default)]
+struct EpisodeResult {
+    points: i32,
+    actions: u32,
+}
+
+/// From one result per distinct state.
+fn score_of(problem: &Problem, results: &[EpisodeResult]) -> Score {
+    problem.weights.score(results.iter().map(|result| result.points))
+}

@@ -1,0 +1,42 @@
+//! The reference interpreter behind the batch interface.
+
+use super::{Engine, Evaluation, Work};
+use crate::Result;
+use crate::lang::Program;
+use crate::world::{Problem, Score, reference};
+use rayon::prelude::*;
+
+/// A slow engine with no shortcut, to check the others against.
+#[derive(Debug)]
+pub struct ReferenceEngine {
+    problem: Problem,
+    work: Work,
+}
+
+impl ReferenceEngine {
+    /// An engine for `problem`.
+    pub fn new(problem: Problem) -> Self {
+        Self { problem, work: Work::default() }
+    }
+}
+
+impl Engine for ReferenceEngine {
+    fn problem(&self) -> &Problem {
+        &self.problem
+    }
+
+    fn evaluate(&mut self, programs: &[Program]) -> Result<Vec<Evaluation>> {
+        let states = self.problem.states();
+        self.work.episodes += (programs.len() * states.len()) as u64;
+        let evaluate = |program| {
+            let run = |state| reference::trace(&self.problem, program, state).outcome;
+            let outcomes: Vec<_> = states.iter().map(run).collect();
+            Evaluation { score: Score::mean_of(&outcomes), outcomes }
+        };
+        Ok(programs.par_iter().map(evaluate).collect())
+    }
+
+    fn work(&self) -> Work {
+        self.work
+    }
+}

@@ -1,0 +1,97 @@
+//! Splits text into tokens. No token needs a space before or after it, and case is ignored.
+
+use super::{Action, Perception};
+use std::fmt;
+use std::ops::Range;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Token {
+    Keyword(&'static str),
+    Action(Action),
+    Perception(Perception),
+    /// An opening bracket with its letter, such as `w(`.
+    Open(char),
+    Close(char),
+    /// `R=n`; `None` if n does not fit.
+    Count(Option<u32>),
+    Unknown,
+    End,
+}
+
+impl fmt::Display for Token {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Keyword(word) => write!(f, "`{word}`"),
+            Self::Action(action) => write!(f, "`{}`", action.name()),
+            Self::Perception(perception) => write!(f, "`{}`", perception.name()),
+            Self::Open(letter) => write!(f, "`{letter}(`"),
+            Self::Close(letter) => write!(f, "`{letter})`"),
+            Self::Count(_) => f.write_str("a count such as `R=3`"),
+            Self::Unknown => f.write_str("an unknown word"),
+            Self::End => f.write_str("the end of the input"),
+        }
+    }
+}
+
+/// `IFELSE` comes before `IF`, so that the longer word wins.
+const KEYWORDS: [&str; 8] = ["DEF", "run", "WHILE", "REPEAT", "IFELSE", "IF", "ELSE", "not"];
+
+/// The first token at or after byte `from`, and the bytes that it spans.
+pub(super) fn next_token(text: &str, from: usize) -> (Token, Range<usize>) {
+    let rest = skip_space(&text[from..]);
+    if rest.is_empty() {
+        return (Token::End, from..from);
+    }
+    let start = text.len() - rest.len();
+    match word(rest).or_else(|| lettered_sign(rest)) {
+        Some((token, after)) => (token, start..text.len() - after.len()),
+        None => (Token::Unknown, whole_word(text, start)),
+    }
+}
+
+/// A byte order mark counts as space: joining files leaves one in front of each part.
+fn is_space(c: char) -> bool {
+    c.is_whitespace() || c == '\u{feff}'
+}
+
+fn skip_space(text: &str) -> &str {
+    text.trim_start_matches(is_space)
+}
+
+fn word(text: &str) -> Option<(Token, &str)> {
+    let actions = Action::ALL.iter().map(|&action| (action.name(), Token::Action(action)));
+    let perceptions = Perception::ALL.iter().map(|&p| (p.name(), Token::Perception(p)));
+    let keywords = KEYWORDS.iter().map(|&word| (word, Token::Keyword(word)));
+    actions.chain(perceptions).chain(keywords).find_map(|(name, token)| {
+        let (head, after) = text.split_at_checked(name.len())?;
+        head.eq_ignore_ascii_case(name).then_some((token, after))
+    })
+}
+
+/// A bracket such as `w(`, or a count such as `R=3`.
+fn lettered_sign(text: &str) -> Option<(Token, &str)> {
+    let (letter, after) = text.split_at_checked(1)?;
+    let letter = letter.chars().next().filter(char::is_ascii_alphabetic)?.to_ascii_lowercase();
+    let (sign, after) = skip_space(after).split_at_checked(1)?;
+    match (letter, sign) {
+        (_, "(") => Some((Token::Open(letter), after)),
+        (_, ")") => Some((Token::Close(letter), after)),
+        ('r', "=") => {
+            let number = skip_space(after);
+            let after = number.trim_start_matches(|c: char| c.is_ascii_digit());
+            let digits = &number[..number.len() - after.len()];
+            (!digits.is_empty()).then(|| (Token::Count(digits.parse().ok()), after))
+        }
+        _ => None,
+    }
+}
+
+/// The word around byte `at`, so that `moveForward` is reported whole and not as `Forward`.
+fn whole_word(text: &str, at: usize) -> Range<usize> {
+    let in_word = |c: char| c.is_alphanumeric() || "_=-".contains(c);
+    let end = text.len() - text[at..].trim_start_matches(in_word).len();
+    if end == at {
+        return at..text.ceil_char_boundary(at + 1);
+    }
+    text[..at].trim_end_matches(in_word).len()..end
+}

@@ -1,0 +1,33 @@
+//! The Karel language: programs, their text, and the search space that mutation spans.
+//!
+//! ```
+//! use karel_gpu::lang::{Mutation, Program, Sampler};
+//! use karel_gpu::random::StepKey;
+//!
+//! let parent: Program = "DEF run m(WHILE c(frontIsClear c) w(move w) m)".parse()?;
+//! assert_eq!(parent.to_string(), "DEF run m( WHILE c( frontIsClear c) w( move w) m)");
+//!
+//! let sampler = Sampler::new(Mutation::Deep);
+//! let mut rng = StepKey { seed: 1, stream: 0, climb: 0, step: 1 }.rng(0);
+//! let neighbour = sampler.neighbourhood(&parent).draw(&mut rng);
+//! assert!(neighbour.token_count() <= 45);
+//! # Ok::<(), karel_gpu::Error>(())
+//! ```
+
+pub(crate) mod bytecode;
+mod lexer;
+mod neighbourhood;
+mod node;
+mod parser;
+mod printer;
+mod program;
+mod sampler;
+mod syntax;
+mod syntax_error;
+
+pub use neighbourhood::Neighbourhood;
+pub use parser::parse_programs;
+pub use program::{MAX_NESTING, MAX_TOKENS, Program};
+pub use sampler::{Mutation, Sampler};
+pub use syntax::{Action, Condition, Perception, Statement};
+pub use syntax_error::SyntaxError;

@@ -1,0 +1,73 @@
+//! Mutation: a neighbour is its parent with one subtree grown anew.
+
+use super::node::{Place, for_each_place};
+use super::sampler::{FIT_TOKENS, Growth, draw_node, grow, shape_fits};
+use super::{Mutation, Program, Sampler};
+use crate::random::below;
+use rand::Rng;
+
+/// The neighbours of one program. Keep it for as many draws as you need.
+#[derive(Clone, Debug)]
+pub struct Neighbourhood<'a> {
+    sampler: &'a Sampler,
+    parent: &'a Program,
+    /// One for each of the parent's nodes.
+    sites: Vec<Site>,
+    parent_tokens: usize,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Site {
+    place: Place,
+    /// The index of the first node after the subtree.
+    end: usize,
+    /// The tokens of the subtree.
+    tokens: usize,
+}
+
+impl Sampler {
+    /// Prepares to draw neighbours of `parent`, which need not fit the size limits itself.
+    pub fn neighbourhood<'a>(&'a self, parent: &'a Program) -> Neighbourhood<'a> {
+        let mut sites = Vec::with_capacity(parent.nodes.len());
+        for_each_place(&parent.nodes, |place| sites.push(Site { place, end: 0, tokens: 0 }));
+        for (index, node) in parent.nodes.iter().enumerate().rev() {
+            let (mut end, mut tokens) = (index + 1, node.tokens());
+            for _ in node.slots() {
+                tokens += sites[end].tokens;
+                end = sites[end].end;
+            }
+            sites[index] = Site { end, tokens, ..sites[index] };
+        }
+        Neighbourhood { sampler: self, parent, sites, parent_tokens: parent.token_count() }
+    }
+}
+
+impl Neighbourhood<'_> {
+    /// Draws a neighbour. It fits the size limits, and may equal the parent.
+    pub fn draw(&self, rng: &mut impl Rng) -> Program {
+        let parent = &self.parent.nodes;
+        // A program has fewer nodes than twice its tokens, and seldom more than its tokens.
+        let mut nodes = Vec::with_capacity(FIT_TOKENS);
+        // This ends for any parent, since an action in the root's place always fits.
+        loop {
+            let index = below(rng, parent.len() as u32) as usize;
+            let site = self.sites[index];
+            let Some(room) = FIT_TOKENS.checked_sub(self.parent_tokens - site.tokens) else {
+                continue;
+            };
+            let node = draw_node(rng, site.place.slot, true);
+            let growth = match self.sampler.mutation {
+                Mutation::Deep => Growth::deep(node, site.place.nesting),
+                Mutation::Shallow => Growth::SHALLOW,
+            };
+            nodes.clear();
+            nodes.extend_from_slice(&parent[..index]);
+            if grow(rng, node, growth, room, &mut nodes).is_some() {
+                nodes.extend_from_slice(&parent[site.end..]);
+                if shape_fits(&nodes) {
+                    return Program { nodes };
+                }
+            }
+        }
+    }
+}

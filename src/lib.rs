@@ -1,0 +1,40 @@
+//! Exact, batched search for programmatic policies in Karel the Robot.
+//!
+//! Build a [`Problem`](world::Problem), open a [`Device`](engine::Device), and give the resulting
+//! [`Engine`](engine::Engine) as many programs at a time as you can:
+//!
+//! ```
+//! use karel_gpu::engine::Device;
+//! use karel_gpu::lang::parse_programs;
+//! use karel_gpu::world::{Problem, Task};
+//!
+//! let programs = parse_programs(
+//!     "DEF run m( pickMarker m)
+//!      DEF run m( putMarker m)",
+//! )?;
+//! let problem = Problem::builder(Task::Harvester).states(32).build()?;
+//! let mut engine = Device::cpu(None)?.engine(problem)?;
+//! let scores = engine.score(&programs)?;
+//! assert_eq!(scores[0].to_f64(), 1.0 / 36.0);
+//! assert_eq!(scores[1].to_f64(), -1.0);
+//! # Ok::<(), karel_gpu::Error>(())
+//! ```
+//!
+//! | Module | Holds |
+//! |---|---|
+//! | [`random`] | random numbers keyed by position |
+//! | [`lang`] | programs: parsing, printing, sampling and mutation |
+//! | [`world`] | tasks, states, scores and the reference interpreter |
+//! | [`engine`] | the batch interface, with the CPU and the GPU behind it |
+//! | [`search`] | hill climbing, many climbs at once |
+//! | [`experiment`] | the convergence sweep |
+
+pub mod engine;
+mod error;
+pub mod experiment;
+pub mod lang;
+pub mod random;
+pub mod search;
+pub mod world;
+
+pub use error::{Error, Result};

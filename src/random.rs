@@ -1,0 +1,88 @@
+//! Random numbers keyed by position, so that any neighbour can be made anywhere, in any order.
+//!
+//! Threefry-4x32-20 (Salmon et al., 2011) turns a position into the state of a xoshiro128++
+//! generator. Both use only 32-bit additions, shifts and XORs, which WGSL has too.
+
+use rand::{Rng, SeedableRng};
+use rand_xoshiro::Xoshiro128PlusPlus;
+
+/// Names one step of one climb.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct StepKey {
+    /// The experiment's seed.
+    pub seed: u64,
+    /// Keeps apart experiments that share a seed. Hill climbing puts its task's number here.
+    pub stream: u32,
+    /// The climb's number.
+    pub climb: u64,
+    /// 0 for the initial program, n for the climb's nth neighbourhood.
+    pub step: u32,
+}
+
+impl StepKey {
+    /// The generator that makes neighbour number `neighbour` of this step.
+    pub fn rng(self, neighbour: u32) -> impl Rng + use<> {
+        let key = [self.seed as u32, (self.seed >> 32) as u32, self.stream, 0];
+        let counter = [self.climb as u32, (self.climb >> 32) as u32, self.step, neighbour];
+        let state = threefry(key, counter).map(u32::to_le_bytes);
+        Xoshiro128PlusPlus::from_seed(bytemuck::cast(state))
+    }
+}
+
+/// A number in `0..bound`, from exactly one draw. Results depend on this mapping, so it is not
+/// left to `rand`, which may change its own. No probability is off by more than 2^-32.
+pub(crate) fn below(rng: &mut impl Rng, bound: u32) -> u32 {
+    ((u64::from(rng.next_u32()) * u64::from(bound)) >> 32) as u32
+}
+
+fn threefry(key: [u32; 4], counter: [u32; 4]) -> [u32; 4] {
+    const ROTATIONS: [[[u32; 2]; 4]; 2] =
+        [[[10, 26], [11, 21], [13, 27], [23, 5]], [[6, 20], [17, 11], [25, 10], [18, 20]]];
+    let parity = 0x1BD1_1BDA ^ key[0] ^ key[1] ^ key[2] ^ key[3];
+    let schedule = [key[0], key[1], key[2], key[3], parity];
+    let add_key = |words: [u32; 4], turn: usize| {
+        let mut sum: [u32; 4] =
+            std::array::from_fn(|i| words[i].wrapping_add(schedule[(turn + i) % 5]));
+        sum[3] = sum[3].wrapping_add(turn as u32);
+        sum
+    };
+    let mut words = add_key(counter, 0);
+    for turn in 0..5 {
+        for [first, second] in ROTATIONS[turn % 2] {
+            let [a, b, c, d] = words;
+            let (a, c) = (a.wrapping_add(b), c.wrapping_add(d));
+            words = [a, d.rotate_left(second) ^ c, c, b.rotate_left(first) ^ a];
+        }
+        words = add_key(words, turn + 1);
+    }
+    words
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::collections::HashSet;
+
+    #[test]
+    fn threefry_gives_the_known_answers_of_random123() {
+        assert_eq!(threefry([0; 4], [0; 4]), [0x9c6ca96a, 0xe17eae66, 0xfc10ecd4, 0x5256a7d8]);
+        assert_eq!(threefry([!0; 4], [!0; 4]), [0x2a881696, 0x57012287, 0xf6c7446e, 0xa16a6732]);
+    }
+
+    #[test]
+    fn every_part_of_a_position_changes_the_numbers() {
+        let zero = StepKey { seed: 0, stream: 0, climb: 0, step: 0 };
+        let positions = [
+            (zero, 0),
+            (zero, 1),
+            (StepKey { seed: 1, ..zero }, 0),
+            (StepKey { seed: 1 << 32, ..zero }, 0),
+            (StepKey { stream: 1, ..zero }, 0),
+            (StepKey { climb: 1, ..zero }, 0),
+            (StepKey { climb: 1 << 32, ..zero }, 0),
+            (StepKey { step: 1, ..zero }, 0),
+        ];
+        let draws = positions.map(|(key, neighbour)| key.rng(neighbour).next_u64());
+        assert_eq!(HashSet::from(draws).len(), positions.len());
+    }
+}

@@ -1,0 +1,157 @@
+//! The grid and the robot on it. shaders/world.wgsl reads the same bytes.
+
+use super::Size;
+
+/// A cell's index, in row order.
+pub(crate) type Cell = usize;
+
+pub(crate) const MAX_MARKERS: u8 = 10;
+
+// A cell is a byte: its markers, a flag whose meaning is the task's, and a wall bit.
+const MARKERS: u8 = 0x0f;
+const FLAG: u8 = 0x40;
+const WALL: u8 = 0x80;
+
+/// The way that the robot faces. Rows count downwards, so north is towards row 0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[expect(missing_docs)]
+pub enum Heading {
+    North,
+    East,
+    South,
+    West,
+}
+
+impl Heading {
+    pub(crate) const ALL: [Self; 4] = [Self::North, Self::East, Self::South, Self::West];
+    pub(crate) const RIGHT: usize = 1;
+    pub(crate) const AROUND: usize = 2;
+    pub(crate) const LEFT: usize = 3;
+
+    /// The heading after so many quarter turns clockwise.
+    #[inline]
+    pub(crate) fn turned(self, quarters: usize) -> Self {
+        match (self as usize + quarters) % 4 {
+            0 => Self::North,
+            1 => Self::East,
+            2 => Self::South,
+            _ => Self::West,
+        }
+    }
+}
+
+/// Where the robot is and how it faces.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Pose {
+    /// The row, counted from 0 at the top.
+    pub row: usize,
+    /// The column, counted from 0 at the left.
+    pub column: usize,
+    /// The way that the robot faces.
+    pub heading: Heading,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Robot {
+    pub cell: Cell,
+    pub heading: Heading,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Grid {
+    size: Size,
+    /// What to add to a cell to reach its neighbour, for each heading.
+    strides: [isize; 4],
+    cells: Vec<u8>,
+}
+
+impl Grid {
+    /// Nothing but walls.
+    pub fn solid(size: Size) -> Self {
+        let width = size.width as isize;
+        Self { size, strides: [-width, 1, width, -1], cells: vec![WALL; size.cells()] }
+    }
+
+    /// An empty room inside a border of walls.
+    pub fn room(size: Size) -> Self {
+        let mut grid = Self::solid(size);
+        for row in 1..size.height - 1 {
+            grid.cells[row * size.width..][1..size.width - 1].fill(0);
+        }
+        grid
+    }
+
+    /// Becomes a copy of a grid of the same size, without allocating.
+    #[inline]
+    pub fn reset_to(&mut self, other: &Self) {
+        self.cells.copy_from_slice(&other.cells);
+    }
+
+    pub fn size(&self) -> Size {
+        self.size
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        &self.cells
+    }
+
+    pub fn cell(&self, row: usize, column: usize) -> Cell {
+        row * self.size.width + column
+    }
+
+    pub fn row_and_column(&self, cell: Cell) -> (usize, usize) {
+        (cell / self.size.width, cell % self.size.width)
+    }
+
+    pub fn pose(&self, robot: Robot) -> Pose {
+        let (row, column) = self.row_and_column(robot.cell);
+        Pose { row, column, heading: robot.heading }
+    }
+
+    /// The neighbour of a cell that is not on the border.
+    #[inline]
+    pub fn beside(&self, cell: Cell, heading: Heading) -> Cell {
+        cell.wrapping_add_signed(self.strides[heading as usize])
+    }
+
+    /// Whether there is no wall on the side that is `quarters` turns clockwise from the robot's.
+    #[inline]
+    pub fn is_clear(&self, robot: Robot, quarters: usize) -> bool {
+        !self.is_wall(self.beside(robot.cell, robot.heading.turned(quarters)))
+    }
+
+    #[inline]
+    pub fn is_wall(&self, cell: Cell) -> bool {
+        self.cells[cell] & WALL != 0
+    }
+
+    #[inline]
+    pub fn set_wall(&mut self, cell: Cell, wall: bool) {
+        self.set_bits(cell, WALL, WALL * u8::from(wall));
+    }
+
+    #[inline]
+    pub fn is_flagged(&self, cell: Cell) -> bool {
+        self.cells[cell] & FLAG != 0
+    }
+
+    #[inline]
+    pub fn set_flag(&mut self, cell: Cell, flag: bool) {
+        self.set_bits(cell, FLAG, FLAG * u8::from(flag));
+    }
+
+    #[inline]
+    pub fn markers(&self, cell: Cell) -> u8 {
+        self.cells[cell] & MARKERS
+    }
+
+    #[inline]
+    pub fn set_markers(&mut self, cell: Cell, markers: u8) {
+        self.set_bits(cell, MARKERS, markers);
+    }
+
+    #[inline]
+    fn set_bits(&mut self, cell: Cell, mask: u8, bits: u8) {
+        self.cells[cell] = self.cells[cell] & !mask | bits;
+    }
+}

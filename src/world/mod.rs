@@ -1,0 +1,30 @@
+//! Grids, the tasks with their initial states and rewards, and the reference interpreter.
+//!
+//! ```
+//! use karel_gpu::world::{Ending, Problem, Task, reference};
+//!
+//! let problem = Problem::builder(Task::Harvester).states(1).build()?;
+//! let program = "DEF run m( pickMarker move pickMarker m)".parse()?;
+//! let trace = reference::trace(&problem, &program, &problem.states()[0]);
+//! assert_eq!((trace.outcome.points, trace.outcome.denominator), (2, 36));
+//! assert_eq!(trace.ending, Ending::ProgramEnded);
+//! # Ok::<(), karel_gpu::Error>(())
+//! ```
+
+pub(crate) mod grid;
+mod numpy_rng;
+mod problem;
+pub mod reference;
+pub(crate) mod rules;
+mod score;
+mod size;
+mod state;
+mod tasks;
+
+pub use grid::{Heading, Pose};
+pub use problem::{DEFAULT_MAX_CALLS, MAX_CALLS, MAX_STATES, Problem, ProblemBuilder};
+pub use reference::Ending;
+pub use score::{Outcome, Score};
+pub use size::{MAX_SIDE, Size};
+pub use state::State;
+pub use tasks::{RandomMaps, Task};

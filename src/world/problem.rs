@@ -1,0 +1,113 @@
+//! A task with everything else that decides a program's score.
+
+use super::score::Weights;
+use super::{Size, State, Task};
+use crate::Result;
+use crate::error::check_count;
+use crate::lang::bytecode::MAX_COUNT;
+
+/// The benchmark's call limit.
+pub const DEFAULT_MAX_CALLS: u32 = 10_000;
+/// The highest call limit that may be set.
+pub const MAX_CALLS: u32 = 10_000_000;
+/// The most states that a problem may have. Above 25x25 the limit is 2^26 cells in all.
+pub const MAX_STATES: u32 = 100_000;
+const MAX_TOTAL_CELLS: usize = 1 << 26;
+
+const _: () = assert!(MAX_CALLS < MAX_COUNT);
+
+/// What programs are scored on: a task, its initial states and the rules of execution.
+#[derive(Clone, Debug)]
+pub struct Problem {
+    task: Task,
+    states: Vec<State>,
+    crashable: bool,
+    max_calls: u32,
+    pub(crate) weights: Weights,
+}
+
+impl Problem {
+    /// Starts from the benchmark's set-up: the task's default size, states 0 to 15, no crashes and
+    /// a limit of 10,000 calls.
+    pub fn builder(task: Task) -> ProblemBuilder {
+        let size = task.default_size();
+        ProblemBuilder { task, size, states: 16, crashable: false, max_calls: DEFAULT_MAX_CALLS }
+    }
+
+    /// The task.
+    pub fn task(&self) -> Task {
+        self.task
+    }
+
+    /// The size of the grid.
+    pub fn size(&self) -> Size {
+        self.states[0].grid.size()
+    }
+
+    /// The initial states, of which there is at least one.
+    pub fn states(&self) -> &[State] {
+        &self.states
+    }
+
+    /// Whether an invalid action ends the episode.
+    pub fn crashable(&self) -> bool {
+        self.crashable
+    }
+
+    /// The call after this many ends the episode.
+    pub fn max_calls(&self) -> u32 {
+        self.max_calls
+    }
+
+    /// One state of each kind, in the order that `weights` expects.
+    pub(crate) fn distinct_states(&self) -> impl ExactSizeIterator<Item = &State> {
+        self.weights.distinct.iter().map(|&index| &self.states[index])
+    }
+}
+
+/// The settings of a [`Problem`], from [`Problem::builder`].
+#[derive(Clone, Copy, Debug)]
+#[must_use]
+pub struct ProblemBuilder {
+    task: Task,
+    size: Size,
+    states: u32,
+    crashable: bool,
+    max_calls: u32,
+}
+
+impl ProblemBuilder {
+    /// Sets the size of the grid.
+    pub fn size(self, size: Size) -> Self {
+        Self { size, ..self }
+    }
+
+    /// Uses the states numbered 0 to `states - 1`.
+    pub fn states(self, states: u32) -> Self {
+        Self { states, ..self }
+    }
+
+    /// Sets whether an invalid action ends the episode.
+    pub fn crashable(self, crashable: bool) -> Self {
+        Self { crashable, ..self }
+    }
+
+    /// Sets the call limit.
+    pub fn max_calls(self, max_calls: u32) -> Self {
+        Self { max_calls, ..self }
+    }
+
+    /// Makes the initial states.
+    ///
+    /// # Errors
+    /// If the task does not allow the size, or a number is 0 or past its limit.
+    pub fn build(self) -> Result<Problem> {
+        let Self { task, size, states, crashable, max_calls } = self;
+        task.check_size(size)?;
+        let most_states = u64::from(MAX_STATES).min((MAX_TOTAL_CELLS / size.cells()) as u64);
+        check_count(&format!("the number of {size} states"), states.into(), most_states)?;
+        check_count("the call limit", max_calls.into(), MAX_CALLS.into())?;
+        let states = (0..states).map(|n| task.state(size, n)).collect::<Result<Vec<_>>>()?;
+        Ok(Problem { task, weights: Weights::new(&states), states, crashable, max_calls })
+    }
+}

@@ -1,0 +1,226 @@
+//! The reference interpreter: docs/rules.md as code, against which the engines are tested.
+//!
+//! It walks the syntax tree and compares states in full, with no bytecode and no hashes.
+
+use super::grid::{Cell, Grid, Heading, MAX_MARKERS, Pose, Robot};
+use super::rules::{Effect, Reward, Rules, Step, WithRules};
+use super::{Outcome, Problem, State};
+use crate::lang::{Action, Condition, Perception, Program, Statement};
+use std::collections::{BTreeMap, HashSet};
+
+/// Why an episode ended. Where several reasons hold at once, the first of these is given.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Ending {
+    /// An action broke the task's rules, for a reward of -1.
+    Failed,
+    /// The return reached 1.
+    Solved,
+    /// An action was invalid in a crashable world.
+    Crashed,
+    /// The call limit was passed.
+    CallLimit,
+    /// A `WHILE` met a state for the second time.
+    Revisit,
+    /// The last statement finished.
+    ProgramEnded,
+}
+
+/// The record of an episode.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Trace {
+    /// The return and the number of actions.
+    pub outcome: Outcome,
+    /// Why the episode ended.
+    pub ending: Ending,
+    /// The actions, in order.
+    pub steps: Vec<TraceStep>,
+}
+
+/// An action and what followed from it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct TraceStep {
+    /// The action.
+    pub action: Action,
+    /// The robot afterwards.
+    pub robot: Pose,
+    /// The markers on the robot's cell afterwards.
+    pub markers: u8,
+    /// The action's reward, in parts of the outcome's denominator.
+    pub points: i32,
+}
+
+/// Runs `program` from `state`, a state of the problem's task, under the problem's rules.
+pub fn trace(problem: &Problem, program: &Program, state: &State) -> Trace {
+    problem.task().with_rules(Job { problem, body: &program.statements(), state })
+}
+
+#[derive(Clone, Copy)]
+struct Job<'a> {
+    problem: &'a Problem,
+    body: &'a [Statement],
+    state: &'a State,
+}
+
+impl WithRules for Job<'_> {
+    type Output = Trace;
+
+    fn call<R: Rules>(self) -> Trace {
+        let mut episode = Episode {
+            job: self,
+            rules: R::default(),
+            grid: self.state.grid.clone(),
+            robot: self.state.robot,
+            calls: 0,
+            points: 0,
+            changed_markers: BTreeMap::new(),
+            seen: HashSet::new(),
+            steps: Vec::new(),
+        };
+        let ending = episode.block(self.body).err().unwrap_or(Ending::ProgramEnded);
+        let Episode { points, steps, .. } = episode;
+        let actions = steps.len() as u32;
+        let outcome = Outcome { points, denominator: self.state.denominator, actions };
+        Trace { outcome, ending, steps }
+    }
+}
+
+struct Episode<'a, R> {
+    job: Job<'a>,
+    rules: R,
+    grid: Grid,
+    robot: Robot,
+    calls: u32,
+    points: i32,
+    /// The cells whose marker count is not the initial one, which tells the count of every cell.
+    changed_markers: BTreeMap<Cell, u8>,
+    /// The states that each `WHILE`, known by its address, has met.
+    seen: HashSet<(*const Statement, Robot, BTreeMap<Cell, u8>)>,
+    steps: Vec<TraceStep>,
+}
+
+impl<R: Rules> Episode<'_, R> {
+    fn block(&mut self, block: &[Statement]) -> Result<(), Ending> {
+        block.iter().try_for_each(|statement| self.statement(statement))
+    }
+
+    fn statement(&mut self, statement: &Statement) -> Result<(), Ending> {
+        match statement {
+            Statement::Action(action) => self.act(*action)?,
+            Statement::While(condition, body) => {
+                while self.holds(*condition)? {
+                    if !self.seen.insert((statement, self.robot, self.changed_markers.clone())) {
+                        return Err(Ending::Revisit);
+                    }
+                    self.block(body)?;
+                }
+            }
+            Statement::Repeat(count, body) => {
+                for _ in 0..*count {
+                    let calls_before = self.calls;
+                    self.block(body)?;
+                    // A round without a call changed nothing, and neither would the rest.
+                    if self.calls == calls_before {
+                        break;
+                    }
+                }
+            }
+            Statement::If(condition, then) => {
+                if self.holds(*condition)? {
+                    self.block(then)?;
+                }
+            }
+            Statement::IfElse(condition, then, otherwise) => {
+                let branch = if self.holds(*condition)? { then } else { otherwise };
+                self.block(branch)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Counts a call, and says whether it is past the limit.
+    fn call(&mut self) -> bool {
+        self.calls += 1;
+        self.calls > self.job.problem.max_calls()
+    }
+
+    fn holds(&mut self, condition: Condition) -> Result<bool, Ending> {
+        if self.call() {
+            return Err(Ending::CallLimit);
+        }
+        let sensed = match condition.perception {
+            Perception::FrontIsClear => self.grid.is_clear(self.robot, 0),
+            Perception::LeftIsClear => self.grid.is_clear(self.robot, Heading::LEFT),
+            Perception::RightIsClear => self.grid.is_clear(self.robot, Heading::RIGHT),
+            Perception::MarkersPresent => self.grid.markers(self.robot.cell) > 0,
+            Perception::NoMarkersPresent => self.grid.markers(self.robot.cell) == 0,
+        };
+        Ok(sensed != condition.is_negated())
+    }
+
+    fn act(&mut self, action: Action) -> Result<(), Ending> {
+        let past_limit = self.call();
+        let markers = self.grid.markers(self.robot.cell);
+        let valid = match action {
+            Action::Move => self.grid.is_clear(self.robot, 0),
+            Action::TurnLeft | Action::TurnRight => true,
+            Action::PickMarker => markers > 0,
+            Action::PutMarker => markers < MAX_MARKERS,
+        };
+        let effect = match action {
+            Action::Move if valid && !past_limit => self.advance(),
+            Action::Move => self.turn(Heading::AROUND),
+            Action::TurnLeft => self.turn(Heading::LEFT),
+            Action::TurnRight => self.turn(Heading::RIGHT),
+            Action::PickMarker if valid => self.set_markers(markers - 1, Effect::Picked),
+            Action::PutMarker if valid => self.set_markers(markers + 1, Effect::Put),
+            Action::PickMarker | Action::PutMarker => Effect::None,
+        };
+
+        let step = Step { effect, robot: self.robot };
+        let reward = self.rules.judge(step, &mut self.grid, &self.job.state.landmarks);
+        let whole = self.job.state.denominator as i32;
+        let points = match reward {
+            Reward::Points(points) => points,
+            Reward::Fail => -whole,
+        };
+        self.points += points;
+        let (robot, markers) = (self.grid.pose(self.robot), self.grid.markers(self.robot.cell));
+        self.steps.push(TraceStep { action, robot, markers, points });
+
+        if reward == Reward::Fail {
+            Err(Ending::Failed)
+        } else if self.points == whole {
+            Err(Ending::Solved)
+        } else if !valid && self.job.problem.crashable() {
+            Err(Ending::Crashed)
+        } else if past_limit {
+            Err(Ending::CallLimit)
+        } else {
+            Ok(())
+        }
+    }
+
+    fn advance(&mut self) -> Effect {
+        let from = self.robot.cell;
+        self.robot.cell = self.grid.beside(from, self.robot.heading);
+        Effect::Advanced { from }
+    }
+
+    fn turn(&mut self, quarters: usize) -> Effect {
+        self.robot.heading = self.robot.heading.turned(quarters);
+        Effect::None
+    }
+
+    fn set_markers(&mut self, markers: u8, effect: Effect) -> Effect {
+        let cell = self.robot.cell;
+        self.grid.set_markers(cell, markers);
+        if markers == self.job.state.grid.markers(cell) {
+            self.changed_markers.remove(&cell);
+        } else {
+            self.changed_markers.insert(cell, markers);
+        }
+        effect
+    }
+}

@@ -1,0 +1,59 @@
+//! What a task has to define.
+
+use super::grid::{Cell, Grid, Robot};
+use super::numpy_rng::NumpyRng;
+use super::size::Sizes;
+use super::{Size, State};
+
+/// A task's facts, apart from its [`Rules`].
+pub(crate) struct Definition {
+    pub default_size: Size,
+    pub sizes: Sizes,
+    pub layout: fn(Size, &mut NumpyRng) -> State,
+    /// The same rules in WGSL.
+    pub shader: &'static str,
+}
+
+/// A task's reward, with whatever it remembers during an episode.
+pub(crate) trait Rules: Default {
+    /// Called after every action. May change walls and flags, but not markers.
+    fn judge(&mut self, step: Step, grid: &mut Grid, landmarks: &[Cell]) -> Reward;
+}
+
+/// Code that is generic over a task's rules; see `Task::with_rules`.
+pub(crate) trait WithRules {
+    type Output;
+    fn call<R: Rules>(self) -> Self::Output;
+}
+
+/// An action that has been performed.
+#[derive(Clone, Copy)]
+pub(crate) struct Step {
+    pub effect: Effect,
+    /// The robot afterwards.
+    pub robot: Robot,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Effect {
+    /// A turn, or an action that was invalid.
+    None,
+    Advanced {
+        from: Cell,
+    },
+    Picked,
+    Put,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Reward {
+    /// So many parts of the state's denominator.
+    Points(i32),
+    /// A reward of -1, which ends the episode.
+    Fail,
+}
+
+impl Reward {
+    pub const NONE: Self = Self::Points(0);
+    pub const POINT: Self = Self::Points(1);
+}

@@ -1,0 +1,54 @@
+//! DoorKey. The landmarks are the key, the goal and the two doors.
+
+use crate::world::grid::{Cell, Grid};
+use crate::world::numpy_rng::NumpyRng;
+use crate::world::rules::{Definition, Effect, Reward, Rules, Step};
+use crate::world::size::Sizes;
+use crate::world::{Size, State};
+
+pub const DEFINITION: Definition = Definition {
+    default_size: Size::new(8, 8),
+    sizes: Sizes::AtLeast(&[Size::new(5, 6)]),
+    layout,
+    shader: include_str!("../../../shaders/tasks/door_key.wgsl"),
+};
+
+const KEY: usize = 0;
+const GOAL: usize = 1;
+const DOORS: [usize; 2] = [2, 3];
+
+fn layout(size: Size, rng: &mut NumpyRng) -> State {
+    let mut grid = Grid::room(size);
+    let middle = size.width.div_ceil(2);
+    for row in 0..size.height {
+        grid.set_wall(grid.cell(row, middle), true);
+    }
+    let key = rng.cell(&grid, 1..middle);
+    let goal = rng.cell(&grid, middle + 1..size.width - 1);
+    let robot = rng.cell_where(&grid, 1..middle, |cell| cell != key);
+    grid.set_markers(key, 1);
+    grid.set_markers(goal, 1);
+    let landmarks = vec![key, goal, grid.cell(2, middle), grid.cell(3, middle)];
+    State { landmarks, ..State::new(grid, robot, 2) }
+}
+
+#[derive(Default)]
+pub struct DoorKey;
+
+impl Rules for DoorKey {
+    #[inline]
+    fn judge(&mut self, step: Step, grid: &mut Grid, landmarks: &[Cell]) -> Reward {
+        match step.effect {
+            Effect::Picked if step.robot.cell == landmarks[KEY] => {
+                for door in DOORS {
+                    grid.set_wall(landmarks[door], false);
+                }
+                Reward::POINT
+            }
+            // The goal lies behind the doors, so the key has been picked.
+            Effect::Put if step.robot.cell == landmarks[GOAL] => Reward::POINT,
+            Effect::Picked | Effect::Put => Reward::Fail,
+            _ => Reward::NONE,
+        }
+    }
+}

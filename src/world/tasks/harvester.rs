@@ -1,0 +1,37 @@
+//! Harvester.
+
+use crate::world::grid::{Cell, Grid};
+use crate::world::numpy_rng::NumpyRng;
+use crate::world::rules::{Definition, Effect, Reward, Rules, Step};
+use crate::world::size::Sizes;
+use crate::world::{Size, State};
+
+pub const DEFINITION: Definition = Definition {
+    default_size: Size::new(8, 8),
+    sizes: Sizes::AtLeast(&[Size::new(3, 5)]),
+    layout,
+    shader: include_str!("../../../shaders/tasks/harvester.wgsl"),
+};
+
+fn layout(size: Size, rng: &mut NumpyRng) -> State {
+    let mut grid = Grid::room(size);
+    for cell in 0..size.cells() {
+        grid.set_markers(cell, u8::from(!grid.is_wall(cell)));
+    }
+    let robot = grid.cell(size.height - 2, rng.int(2..size.width - 2));
+    State::new(grid, robot, size.inner_cells())
+}
+
+#[derive(Default)]
+pub struct Harvester;
+
+impl Rules for Harvester {
+    #[inline]
+    fn judge(&mut self, step: Step, _: &mut Grid, _: &[Cell]) -> Reward {
+        match step.effect {
+            Effect::Picked => Reward::POINT,
+            Effect::Put => Reward::Fail,
+            _ => Reward::NONE,
+        }
+    }
+}

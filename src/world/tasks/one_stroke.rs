@@ -1,0 +1,32 @@
+//! OneStroke.
+
+use crate::world::grid::{Cell, Grid};
+use crate::world::numpy_rng::NumpyRng;
+use crate::world::rules::{Definition, Effect, Reward, Rules, Step};
+use crate::world::size::Sizes;
+use crate::world::{Size, State};
+
+pub const DEFINITION: Definition = Definition {
+    default_size: Size::new(8, 8),
+    sizes: Sizes::AtLeast(&[Size::new(3, 3)]),
+    layout,
+    shader: include_str!("../../../shaders/tasks/one_stroke.wgsl"),
+};
+
+fn layout(size: Size, rng: &mut NumpyRng) -> State {
+    let grid = Grid::room(size);
+    let robot = rng.cell_column_first(&grid, 1..size.width - 1);
+    State::new(grid, robot, size.inner_cells())
+}
+
+#[derive(Default)]
+pub struct OneStroke;
+
+impl Rules for OneStroke {
+    #[inline]
+    fn judge(&mut self, step: Step, grid: &mut Grid, _: &[Cell]) -> Reward {
+        let Effect::Advanced { from } = step.effect else { return Reward::NONE };
+        grid.set_wall(from, true);
+        Reward::POINT
+    }
+}

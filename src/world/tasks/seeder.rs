@@ -1,0 +1,34 @@
+//! Seeder.
+
+use crate::world::grid::{Cell, Grid};
+use crate::world::numpy_rng::NumpyRng;
+use crate::world::rules::{Definition, Effect, Reward, Rules, Step};
+use crate::world::size::Sizes;
+use crate::world::{Size, State};
+
+pub const DEFINITION: Definition = Definition {
+    default_size: Size::new(8, 8),
+    sizes: Sizes::AtLeast(&[Size::new(3, 5)]),
+    layout,
+    shader: include_str!("../../../shaders/tasks/seeder.wgsl"),
+};
+
+fn layout(size: Size, rng: &mut NumpyRng) -> State {
+    let grid = Grid::room(size);
+    let robot = rng.cell_column_first(&grid, 2..size.width - 2);
+    State::new(grid, robot, size.inner_cells())
+}
+
+#[derive(Default)]
+pub struct Seeder;
+
+impl Rules for Seeder {
+    #[inline]
+    fn judge(&mut self, step: Step, grid: &mut Grid, _: &[Cell]) -> Reward {
+        match step.effect {
+            Effect::Put if grid.markers(step.robot.cell) == 1 => Reward::POINT,
+            Effect::Put | Effect::Picked => Reward::Fail,
+            _ => Reward::NONE,
+        }
+    }
+}

@@ -1,0 +1,44 @@
+//! TopOff. The cells that start with a marker are flagged.
+
+use crate::world::grid::{Cell, Grid};
+use crate::world::numpy_rng::NumpyRng;
+use crate::world::rules::{Definition, Effect, Reward, Rules, Step};
+use crate::world::size::Sizes;
+use crate::world::{Size, State};
+
+pub const DEFINITION: Definition = Definition {
+    default_size: Size::new(12, 12),
+    sizes: Sizes::AtLeast(&[Size::new(3, 5)]),
+    layout,
+    shader: include_str!("../../../shaders/tasks/top_off.wgsl"),
+};
+
+fn layout(size: Size, rng: &mut NumpyRng) -> State {
+    let mut grid = Grid::room(size);
+    let bottom_row = grid.cell(size.height - 2, 0);
+    let mut columns: Vec<usize> = (2..=size.width - 2).collect();
+    rng.shuffle(&mut columns);
+    let markers = rng.int(1..size.width - 3);
+    for column in &columns[..markers] {
+        grid.set_markers(bottom_row + column, 1);
+        grid.set_flag(bottom_row + column, true);
+    }
+    State::new(grid, bottom_row + 1, markers)
+}
+
+#[derive(Default)]
+pub struct TopOff;
+
+impl Rules for TopOff {
+    #[inline]
+    fn judge(&mut self, step: Step, grid: &mut Grid, _: &[Cell]) -> Reward {
+        let holds =
+            |markers| grid.is_flagged(step.robot.cell) && grid.markers(step.robot.cell) == markers;
+        match step.effect {
+            Effect::Put if holds(2) => Reward::POINT,
+            Effect::Picked if holds(1) => Reward::Points(-1),
+            Effect::Put | Effect::Picked => Reward::Fail,
+            _ => Reward::NONE,
+        }
+    }
+}
