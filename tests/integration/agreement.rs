@@ -1,0 +1,90 @@
+//! The engines against each other: every return and every count of actions.
+
+use crate::corpus::corpus;
+use crate::support::{devices, engines, program, say};
+use karel_gpu::engine::Device;
+use karel_gpu::lang::Program;
+use karel_gpu::world::reference::trace;
+use karel_gpu::world::{
+    DEFAULT_MAX_CALLS, Ending, MAX_STATES, Problem, ProblemBuilder, Size, Task,
+};
+
+/// The set-ups of a task, each with its share of the programs in per cent.
+fn setups(task: Task) -> Vec<(ProblemBuilder, usize)> {
+    let usual = Problem::builder(task).states(32);
+    let sized = |height, width| usual.size(Size::new(height, width));
+    let mut setups = match task {
+        Task::CleanHouse => vec![],
+        Task::StairClimber => vec![(sized(4, 4), 8), (sized(128, 128).states(4), 2)],
+        Task::TopOff => {
+            vec![(sized(24, 24), 8), (sized(4, 128), 8), (sized(128, 128).states(4), 2)]
+        }
+        _ => vec![(sized(5, 7), 8), (sized(128, 128).states(4), 2)],
+    };
+    setups.extend([(usual.crashable(true), 20), (usual.max_calls(37), 10)]);
+    setups.push((usual, 100 - setups.iter().map(|(_, share)| share).sum::<usize>()));
+    setups
+}
+
+fn assert_agreement(devices: &[Device], problem: ProblemBuilder, programs: &[Program]) {
+    let mut engines = engines(devices, &problem.build().unwrap()).into_iter();
+    let expected = engines.next().unwrap().1.evaluate(programs).unwrap();
+    for (name, mut engine) in engines {
+        let evaluations = engine.evaluate(programs).unwrap();
+        assert_eq!(evaluations.len(), programs.len());
+        for ((program, got), want) in programs.iter().zip(evaluations).zip(&expected) {
+            assert_eq!(&got, want, "{name}, {problem:?}: {program}");
+        }
+    }
+}
+
+fn compare(programs_per_task: usize) {
+    let devices = devices();
+    for &task in Task::ALL {
+        let (mut compared, mut at_limit) = (0, 0);
+        for (seed, (setup, share)) in (0..).zip(setups(task)) {
+            let problem = setup.build().unwrap();
+            let programs = corpus(&problem, programs_per_task * share / 100, seed);
+            let ending = |program| trace(&problem, program, &problem.states()[0]).ending;
+            if problem.max_calls() == DEFAULT_MAX_CALLS {
+                at_limit += programs.iter().filter(|p| ending(p) == Ending::CallLimit).count();
+            }
+            assert!(programs.iter().any(|program| program.token_count() >= 400));
+            assert_agreement(&devices, setup, &programs);
+            compared += programs.len();
+        }
+        assert!(at_limit > 0, "{task}");
+        let engines = devices.len() + 1;
+        say(&format!(
+            "{task}: {engines} engines agree on {compared} programs, {at_limit} at the limit"
+        ));
+    }
+}
+
+#[test]
+fn engines_agree_on_a_slice() {
+    compare(2_000);
+}
+
+#[test]
+#[ignore = "takes many minutes on a software adapter"]
+fn engines_agree_on_100_000_programs_a_task() {
+    compare(100_000);
+}
+
+#[test]
+fn engines_agree_where_the_common_denominator_passes_128_bits() {
+    let problem = Problem::builder(Task::TopOff).size(Size::new(3, 128)).states(1000);
+    let top_off_some = "REPEAT R=90 r( move IF c( markersPresent c) i( putMarker i) r)";
+    assert_agreement(&devices(), problem, &[program(top_off_some), program("move putMarker")]);
+}
+
+#[test]
+fn a_batch_may_be_empty_or_larger_than_a_dispatch() {
+    let problem = Problem::builder(Task::RandomMap).states(MAX_STATES);
+    let bodies =
+        ["WHILE c( frontIsClear c) w( move w)", "IF c( markersPresent c) i( move i)", "move"];
+    let programs: Vec<Program> = bodies.into_iter().cycle().take(44).map(program).collect();
+    assert_agreement(&devices(), problem, &programs);
+    assert_agreement(&devices(), problem.states(1), &[]);
+}
