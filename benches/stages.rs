@@ -2,7 +2,7 @@
 
 use criterion::{Criterion, Throughput, criterion_group, criterion_main};
 use karel_gpu::engine::{Device, Engine};
-use karel_gpu::experiment::sweep;
+
 use karel_gpu::lang::{Mutation, Program, Sampler, parse_programs};
 use karel_gpu::random::StepKey;
 use karel_gpu::search::HillClimbing;
@@ -62,8 +62,12 @@ fn sweeping(criterion: &mut Criterion) {
     for (name, device) in devices() {
         let mut group = criterion.benchmark_group(format!("sweep/{name}"));
         let mut engine = engine(&device, Task::DoorKey);
-        let mut run = || sweep(engine.as_mut(), &HillClimbing::default(), 64, |_| {}).unwrap();
-        group.throughput(Throughput::Elements(run().evaluations())).sample_size(10);
+        let mut run = || {
+            let mut climbs = HillClimbing::default().climbs(250, 0, 0..64).unwrap();
+            while climbs.advance(engine.as_mut()).unwrap().is_some() {}
+            climbs.evaluations()
+        };
+        group.throughput(Throughput::Elements(run())).sample_size(10);
         group.bench_function("DoorKey", |b| b.iter(&mut run));
     }
 }

@@ -1,6 +1,7 @@
 //! The library's error type.
 
 use crate::lang::SyntaxError;
+use std::path::{Path, PathBuf};
 
 /// The result of a library call that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -15,6 +16,20 @@ pub enum Error {
     /// Text is not a program.
     #[error(transparent)]
     Syntax(#[from] SyntaxError),
+    /// The text of a grammar or of maps cannot be used.
+    #[error("{0}")]
+    Content(String),
+    /// A file or folder cannot be read, written or used.
+    #[error("{}: {reason}", path.display())]
+    File {
+        /// The file or folder.
+        path: PathBuf,
+        /// What is wrong.
+        reason: String,
+    },
+    /// A picture could not be drawn.
+    #[error("cannot draw the picture: {0}")]
+    Drawing(String),
     /// A GPU was asked for and there is none.
     #[error("no GPU adapter found: install a Vulkan, Metal or DirectX 12 driver, or use the CPU")]
     NoAdapter,
@@ -24,6 +39,23 @@ pub enum Error {
     /// The worker threads could not be started.
     #[error("cannot start the worker threads: {0}")]
     Threads(String),
+}
+
+impl Error {
+    pub(crate) fn file(path: &Path, reason: impl ToString) -> Self {
+        Self::File { path: path.to_owned(), reason: reason.to_string() }
+    }
+}
+
+/// Turns another error into one that names the file.
+pub(crate) trait InFile<T> {
+    fn in_file(self, path: &Path) -> Result<T>;
+}
+
+impl<T, E: ToString> InFile<T> for Result<T, E> {
+    fn in_file(self, path: &Path) -> Result<T> {
+        self.map_err(|reason| Error::file(path, reason))
+    }
 }
 
 /// Refuses a `value` outside `1..=most`, calling it `name`.

@@ -26,14 +26,18 @@
 //! | [`lang`] | programs: parsing, printing, sampling and mutation |
 //! | [`world`] | tasks, states, scores and the reference interpreter |
 //! | [`engine`] | the batch interface, with the CPU and the GPU behind it |
-//! | [`search`] | hill climbing, many climbs at once |
-//! | [`experiment`] | the convergence sweep |
+//! | [`search`] | hill climbing and searches with restarts, many at once |
+//! | [`experiment`] | sweeps, search runs and similarity, with their run folders |
+//! | [`report`] | tables, plots and animations |
+//! | [`reproduce`] | the thesis's experiments as presets |
 
 pub mod engine;
 mod error;
 pub mod experiment;
 pub mod lang;
 pub mod random;
+pub mod report;
+pub mod reproduce;
 pub mod search;
 pub mod world;
 

@@ -7,7 +7,8 @@ const DOORS = vec2u(2u, 3u);
 fn judge(action: Step) -> i32 {
     if action.effect == PICKED && robot == landmark(KEY) {
         flip_bits(landmark(DOORS.x), WALL);
-        flip_bits(landmark(DOORS.y), WALL);
+        // A map with one door names it twice.
+        flip_bits(landmark(DOORS.y), select(WALL, 0u, landmark(DOORS.x) == landmark(DOORS.y)));
         return 1;
     }
     if action.effect == PUT && robot == landmark(GOAL) {

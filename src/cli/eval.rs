@@ -1,14 +1,15 @@
 //! `karel-gpu eval`.
 
-use super::output;
+use super::input::Programs;
+use super::options::{Hardware, Worlds};
+use super::output::{self, ProblemFields};
 use super::progress::Bar;
-use super::simulation::{ProblemFields, Simulation, Tasks, count};
-use anyhow::{Context, Result, ensure};
+use super::values::Tasks;
+use anyhow::Result;
 use karel_gpu::engine::Evaluation;
-use karel_gpu::lang::{Program, parse_programs};
-use karel_gpu::world::{MAX_STATES, Problem};
-use std::io::IsTerminal;
-use std::path::{Path, PathBuf};
+use karel_gpu::experiment::Setup;
+use karel_gpu::lang::Program;
+use karel_gpu::world::Problem;
 use std::time::Instant;
 
 /// Programs are scored and printed in parts of about this many episodes, to bound memory.
@@ -19,17 +20,12 @@ pub struct Args {
     /// A task's name, a comma list of names, or `all`
     #[arg(long)]
     task: Tasks,
-    /// A file of programs, or `-` for standard input [default: -]
-    file: Option<PathBuf>,
-    /// Score this text in place of a file
-    #[arg(long, value_name = "TEXT", conflicts_with = "file")]
-    program: Option<String>,
-    /// Initial states that each program is scored on
-    #[arg(long, value_name = "N", default_value_t = 16)]
-    #[arg(value_parser = count::<u32>(MAX_STATES.into()))]
-    states: u32,
     #[command(flatten)]
-    simulation: Simulation,
+    programs: Programs,
+    #[command(flatten)]
+    worlds: Worlds,
+    #[command(flatten)]
+    hardware: Hardware,
 }
 
 #[derive(serde::Serialize)]
@@ -43,18 +39,19 @@ struct JsonLine {
 }
 
 pub fn run(args: &Args, json: bool) -> Result<()> {
-    let problems = args.simulation.problems(&args.task, args.states)?;
-    let programs = read_programs(args)?;
-    let device = args.simulation.device(&problems, programs.len() as u64)?;
+    let problems = args.worlds.apply(Setup::new(&args.task.0, 16))?.problems()?;
+    let programs = args.programs.read()?;
+    let device = args.hardware.open(&problems, programs.len() as u64)?;
+    let part_length = PART_EPISODES.div_ceil(problems[0].states().len() * problems.len());
     let engines = problems.into_iter().map(|problem| device.engine(problem));
     let mut engines = engines.collect::<Result<Vec<_>, _>>()?;
     if !json {
         table_row("task", ["mean return", "lowest", "highest"].map(String::from), "program")?;
     }
 
-    let bar = Bar::new(programs.len() as u64, "programs");
+    let bar = Bar::new();
     let (start, mut done) = (Instant::now(), 0);
-    for part in programs.chunks(PART_EPISODES.div_ceil(args.states as usize * engines.len())) {
+    for part in programs.chunks(part_length) {
         let mut by_task = Vec::new();
         for engine in &mut engines {
             bar.set_task(engine.problem().task());
@@ -69,27 +66,9 @@ pub fn run(args: &Args, json: bool) -> Result<()> {
             anyhow::Ok(())
         })?;
         done += part.len() as u64;
-        bar.update(done, done * engines.len() as u64, start);
+        bar.update(done as f64 / programs.len() as f64, done * engines.len() as u64, start);
     }
     Ok(())
-}
-
-fn read_programs(args: &Args) -> Result<Vec<Program>> {
-    let (source, text) = match (&args.program, args.file.as_deref()) {
-        (Some(text), _) => ("--program".to_owned(), Ok(text.clone())),
-        (None, Some(path)) if path != Path::new("-") => {
-            (path.display().to_string(), std::fs::read_to_string(path))
-        }
-        (None, None) if std::io::stdin().is_terminal() => {
-            let message = "give a file of programs, `-` for standard input, or --program";
-            return Err(karel_gpu::Error::Invalid(message.into()).into());
-        }
-        (None, _) => ("standard input".to_owned(), std::io::read_to_string(std::io::stdin())),
-    };
-    let text = text.with_context(|| format!("cannot read {source}"))?;
-    let programs = parse_programs(&text).with_context(|| source.clone())?;
-    ensure!(!programs.is_empty(), "{source} is empty: it holds no program");
-    Ok(programs)
 }
 
 fn print_result(

@@ -2,10 +2,18 @@
 
 mod devices;
 mod eval;
+mod input;
+mod options;
 mod output;
 mod progress;
-mod simulation;
+mod report;
+mod reproduce;
+mod runner;
+mod search;
+mod show;
+mod similarity;
 mod sweep;
+mod values;
 
 use clap::{Parser, Subcommand};
 use std::io::ErrorKind;
@@ -24,10 +32,20 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Measure how often hill climbing reaches each return (the thesis's Figure 4.4)
+    /// Measure how often hill climbing reaches each return
     Sweep(sweep::Args),
+    /// Search for programs within a budget of evaluations, for many seeds
+    Search(search::Args),
+    /// Measure how mutation changes a program's behaviour
+    Similarity(similarity::Args),
     /// Score programs on a task
     Eval(eval::Args),
+    /// Replay a program on one state
+    Show(show::Args),
+    /// Make tables and plots from run folders
+    Report(report::Args),
+    /// Run the thesis's experiments and compare them with its results
+    Reproduce(reproduce::Args),
     /// List the devices that can run programs
     Devices,
 }
@@ -36,15 +54,30 @@ pub fn main() -> ExitCode {
     let Cli { command, json } = Cli::parse();
     let result = match command {
         Command::Sweep(args) => sweep::run(&args, json),
+        Command::Search(args) => search::run(&args, json),
+        Command::Similarity(args) => similarity::run(&args, json),
         Command::Eval(args) => eval::run(&args, json),
+        Command::Show(args) => show::run(&args, json),
+        Command::Report(args) => report::run(&args, json),
+        Command::Reproduce(args) => reproduce::run(&args, json),
         Command::Devices => devices::run(json),
     };
     let Err(error) = result else { return ExitCode::SUCCESS };
-    // The reader, such as `head`, has all that it wants.
-    if error.downcast_ref::<std::io::Error>().is_some_and(|e| e.kind() == ErrorKind::BrokenPipe) {
+    if is_closed_pipe(&error) {
         return ExitCode::SUCCESS;
     }
     output::note(format_args!("error: {error:#}"));
     let is_usage = matches!(error.downcast_ref(), Some(karel_gpu::Error::Invalid(_)));
     ExitCode::from(if is_usage { 2 } else { 1 })
+}
+
+/// Whether the reader, such as `head`, has left with all that it wants.
+fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    error
+        .downcast_ref::<std::io::Error>()
+        .is_some_and(|error| error.kind() == ErrorKind::BrokenPipe)
+}
+
+fn usage_error(message: impl Into<String>) -> anyhow::Error {
+    karel_gpu::Error::Invalid(message.into()).into()
 }

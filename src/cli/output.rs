@@ -1,6 +1,8 @@
 //! Writing to the standard streams. `println!` is of no use here: it panics on a closed pipe.
 
 use anyhow::{Context, Result};
+use karel_gpu::report::Table;
+use karel_gpu::world::{Problem, Task};
 use std::fmt::Display;
 use std::io::Write;
 
@@ -17,4 +19,47 @@ pub fn json_line(value: &impl serde::Serialize) -> Result<()> {
 /// Writes a line to standard error. If that fails there is nowhere left to say so.
 pub fn note(text: impl Display) {
     let _ = writeln!(std::io::stderr(), "{text}");
+}
+
+/// Prints a table as Markdown, or as a JSON line for each row.
+pub fn table(table: &Table, json: bool) -> Result<()> {
+    if !json {
+        return line(table.markdown());
+    }
+    for row in &table.rows {
+        json_line(
+            &serde_json::json!({ "table": table.title, "columns": table.header, "row": row }),
+        )?;
+    }
+    table.notes.iter().for_each(note);
+    Ok(())
+}
+
+/// Treats a closed pipe as no fault, for a command that still has files to write.
+pub fn unless_closed(printed: Result<()>) -> Result<()> {
+    printed.or_else(|error| if super::is_closed_pipe(&error) { Ok(()) } else { Err(error) })
+}
+
+/// The JSON fields that say which problem a result belongs to.
+#[derive(serde::Serialize)]
+pub struct ProblemFields {
+    task: Task,
+    height: usize,
+    width: usize,
+    states: usize,
+    crashable: bool,
+    max_calls: u32,
+}
+
+impl From<&Problem> for ProblemFields {
+    fn from(problem: &Problem) -> Self {
+        Self {
+            task: problem.task(),
+            height: problem.size().height,
+            width: problem.size().width,
+            states: problem.states().len(),
+            crashable: problem.crashable(),
+            max_calls: problem.max_calls(),
+        }
+    }
 }

@@ -4,16 +4,15 @@ use indicatif::{HumanCount, ProgressBar, ProgressFinish, ProgressStyle};
 use karel_gpu::world::Task;
 use std::time::{Duration, Instant};
 
+const STEPS: u64 = 1_000_000;
+
 pub struct Bar(ProgressBar);
 
 impl Bar {
-    /// A bar for `total` of what `unit` names.
-    pub fn new(total: u64, unit: &str) -> Self {
-        let template = format!(
-            "{{prefix:12}} {{wide_bar}} {{human_pos}}/{{human_len}} {unit}, {{msg}}{{eta}} left"
-        );
-        let style = ProgressStyle::with_template(&template).expect("the template is valid");
-        let bar = ProgressBar::new(total).with_style(style).with_finish(ProgressFinish::AndClear);
+    pub fn new() -> Self {
+        let template = "{prefix:12} {wide_bar} {percent:>3}%, {msg}{eta} left";
+        let style = ProgressStyle::with_template(template).expect("the template is valid");
+        let bar = ProgressBar::new(STEPS).with_style(style).with_finish(ProgressFinish::AndClear);
         // Redraws between batches too, which can take seconds.
         bar.enable_steady_tick(Duration::from_millis(250));
         Self(bar)
@@ -23,10 +22,10 @@ impl Bar {
         self.0.set_prefix(task.name());
     }
 
-    /// Shows that `done` units are complete, and the rate of the `evaluations` made `since` then.
-    pub fn update(&self, done: u64, evaluations: u64, since: Instant) {
+    /// Shows the share that is `done`, and the rate of the `evaluations` made `since` then.
+    pub fn update(&self, done: f64, evaluations: u64, since: Instant) {
         self.0.set_message(format!("{}, ", rate(evaluations, since)));
-        self.0.set_position(done);
+        self.0.set_position((done * STEPS as f64) as u64);
     }
 
     /// Writes a line of progress for a log. On a terminal the bar has told it already.

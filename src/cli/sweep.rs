@@ -1,16 +1,15 @@
 //! `karel-gpu sweep`.
 
-use super::output;
-use super::progress::{Bar, rate};
-use super::simulation::{ProblemFields, Simulation, Tasks, count};
+use super::options::{Climbing, Hardware, Worlds};
+use super::output::{self, ProblemFields};
+use super::values::{Tasks, count, number};
+use super::{runner, usage_error};
 use anyhow::Result;
-use indicatif::HumanCount;
-use karel_gpu::engine::{Accept, Engine};
-use karel_gpu::experiment::{Convergence, MAX_RESTARTS, sweep};
-use karel_gpu::lang::{Mutation, Sampler};
-use karel_gpu::search::{DEFAULT_BATCH, HillClimbing, MAX_BATCH, MAX_K};
-use karel_gpu::world::{MAX_STATES, Problem};
-use std::time::Instant;
+use karel_gpu::experiment::{Convergence, Experiment, MAX_RESTARTS, Setup, Sweep};
+use karel_gpu::lang::Mutation;
+use karel_gpu::search::{Accept, MAX_K, Method};
+use karel_gpu::world::Problem;
+use std::path::PathBuf;
 
 /// The targets that the table shows, in hundredths.
 const SHOWN_TARGETS: [usize; 4] = [25, 50, 75, 100];
@@ -20,37 +19,34 @@ pub struct Args {
     /// A task's name, a comma list of names, or `all`
     #[arg(long, default_value = "all")]
     task: Tasks,
-    /// A climb ends when this many neighbours in a row are no better
-    #[arg(long, default_value_t = 250, value_parser = count::<u32>(MAX_K.into()))]
-    k: u32,
+    /// A climb ends when this many neighbours in a row are no better; a comma list compares several
+    #[arg(long, default_value = "250", value_delimiter = ',')]
+    #[arg(value_parser = count::<u32>(MAX_K.into()))]
+    k: Vec<u32>,
     /// Climbs for each task
     #[arg(long, value_name = "N", default_value_t = 10_000)]
     #[arg(value_parser = count::<u64>(MAX_RESTARTS))]
     restarts: u64,
-    /// Initial states that each program is scored on
-    #[arg(long, value_name = "N", default_value_t = 32)]
-    #[arg(value_parser = count::<u32>(MAX_STATES.into()))]
-    states: u32,
     /// Seed of the initial programs and their mutations
-    #[arg(long, value_name = "S", default_value_t = 0)]
+    #[arg(long, value_name = "S", default_value_t = 0, value_parser = number::<u64>(0..=u64::MAX))]
     seed: u64,
-    /// How programs are sampled and mutated
-    #[arg(long, value_enum, default_value_t, ignore_case = true)]
-    mutation: Mutation,
-    /// Which better neighbour a climb moves to
-    #[arg(long, value_enum, default_value_t, ignore_case = true)]
-    accept: Accept,
-    /// Programs that the engine is given at once; the results are the same
-    #[arg(long, value_name = "N", default_value_t = DEFAULT_BATCH)]
-    #[arg(value_parser = count::<u32>(MAX_BATCH.into()))]
-    batch: u32,
+    /// The search method; a sweep has only `hc`
+    #[arg(long, value_enum, default_value_t, ignore_case = true, hide_possible_values = true)]
+    method: Method,
+    /// Keep every climb in this run folder, or complete it
+    #[arg(long, value_name = "DIR", help_heading = "Output")]
+    out: Option<PathBuf>,
     #[command(flatten)]
-    simulation: Simulation,
+    climbing: Climbing,
+    #[command(flatten)]
+    worlds: Worlds,
+    #[command(flatten)]
+    hardware: Hardware,
 }
 
 /// Holds nothing that depends on the device, so that outputs can be compared as they are.
 #[derive(serde::Serialize)]
-struct JsonLine<'a> {
+struct JsonLine {
     #[serde(flatten)]
     problem: ProblemFields,
     k: u32,
@@ -60,88 +56,67 @@ struct JsonLine<'a> {
     restarts: u64,
     evaluations: u64,
     mean_return: f64,
-    rate: &'a [f64],
+    rate: Vec<f64>,
+    rate_low: Vec<f64>,
+    rate_high: Vec<f64>,
 }
 
 pub fn run(args: &Args, json: bool) -> Result<()> {
-    let problems = args.simulation.problems(&args.task, args.states)?;
-    let settings = HillClimbing::default()
-        .k(args.k)
-        .sampler(Sampler::new(args.mutation))
-        .accept(args.accept)
-        .seed(args.seed)
-        .batch(args.batch);
-    // A climb makes about twice K evaluations.
-    let device = args.simulation.device(&problems, args.restarts * 2 * u64::from(args.k))?;
-    if !json {
-        let targets = SHOWN_TARGETS.map(|target| format!("rate>={}", target as f64 / 100.0));
-        table_row("task", "restarts", "evaluations", "mean return", targets)?;
+    if args.method != Method::Hc {
+        return Err(usage_error("a sweep is made of single climbs, so its only --method is hc"));
     }
+    let mut sweep = Sweep::new(args.worlds.apply(Setup::new(&args.task.0, 32))?);
+    sweep.k = args.k.clone();
+    sweep.k.sort_unstable();
+    sweep.k.dedup();
+    (sweep.restarts, sweep.seed, sweep.climbing) =
+        (args.restarts, args.seed, args.climbing.settings()?);
 
-    let bar = Bar::new(args.restarts * problems.len() as u64, "climbs");
-    for (tasks_done, problem) in (0..).zip(problems) {
-        bar.set_task(problem.task());
-        let start = Instant::now();
-        let mut engine = device.engine(problem)?;
-        let result = sweep(engine.as_mut(), &settings, args.restarts, |progress| {
-            bar.update(tasks_done * args.restarts + progress.finished, progress.evaluations, start);
-        })?;
-        bar.suspend(|| print_result(args, json, engine.problem(), &result))?;
-        bar.note(speed_note(engine.as_ref(), &result, start, device.is_gpu()));
-    }
-    Ok(())
+    let targets = SHOWN_TARGETS.map(|target| format!("rate>={} (95%)", target as f64 / 100.0));
+    let header = (!json)
+        .then(|| table_row(["task", "K", "evaluations", "mean return"].map(String::from), targets));
+    let experiment = Experiment::Sweep(sweep.clone());
+    runner::run(&experiment, &args.hardware, args.out.as_deref(), header, |problem, results| {
+        results.convergence.iter().try_for_each(|tally| match json {
+            true => output::json_line(&json_line(&sweep, problem, tally)),
+            false => output::line(result_row(tally)),
+        })
+    })
 }
 
-fn print_result(args: &Args, json: bool, problem: &Problem, result: &Convergence) -> Result<()> {
-    let (rates, mean_return) = (result.rates(), result.mean_score().to_f64());
-    if json {
-        return output::json_line(&JsonLine {
-            problem: problem.into(),
-            k: args.k,
-            mutation: args.mutation,
-            accept: args.accept,
-            seed: args.seed,
-            restarts: result.restarts(),
-            evaluations: result.evaluations(),
-            mean_return,
-            rate: &rates,
-        });
+fn json_line(sweep: &Sweep, problem: &Problem, tally: &Convergence) -> JsonLine {
+    let (rate_low, rate_high) =
+        tally.rate_estimates().iter().map(|rate| rate.share_interval()).unzip();
+    JsonLine {
+        problem: problem.into(),
+        k: tally.k(),
+        mutation: sweep.climbing.sampler.mutation(),
+        accept: sweep.climbing.accept,
+        seed: sweep.seed,
+        restarts: tally.restarts(),
+        evaluations: tally.evaluations(),
+        mean_return: tally.mean_score().to_f64(),
+        rate: tally.rates().into(),
+        rate_low,
+        rate_high,
     }
+}
+
+fn result_row(tally: &Convergence) -> String {
+    let mean = format!("{:.4}", tally.mean_score().to_f64());
+    let rates = SHOWN_TARGETS.map(|target| {
+        let rate = tally.rate_estimates()[target];
+        let (low, high) = rate.share_interval();
+        format!("{:.3} {low:.3}-{high:.3}", rate.mean())
+    });
     table_row(
-        problem.task().name(),
-        &result.restarts().to_string(),
-        &result.evaluations().to_string(),
-        &format!("{mean_return:.4}"),
-        SHOWN_TARGETS.map(|target| format!("{:.4}", rates[target])),
+        [tally.task().to_string(), tally.k().to_string(), tally.evaluations().to_string(), mean],
+        rates,
     )
 }
 
 /// The widths are fixed because each row is printed as soon as its task is done.
-fn table_row(
-    task: &str,
-    restarts: &str,
-    evaluations: &str,
-    mean: &str,
-    rates: [String; 4],
-) -> Result<()> {
-    let [quarter, half, three_quarters, whole] = rates;
-    output::line(format_args!(
-        "{task:12} {restarts:>8} {evaluations:>12} {mean:>12} \
-         {quarter:>11} {half:>10} {three_quarters:>11} {whole:>8}"
-    ))
-}
-
-fn speed_note(engine: &dyn Engine, result: &Convergence, start: Instant, on_gpu: bool) -> String {
-    let (task, seconds) = (engine.problem().task(), start.elapsed().as_secs_f64());
-    let note = format!("{task}: {seconds:.2} s, {}", rate(result.evaluations(), start));
-    if !on_gpu {
-        return note;
-    }
-    let work = engine.work();
-    format!(
-        "{note}; of {} episodes, {} rerun on the GPU and {} finished on the CPU",
-        HumanCount(work.episodes),
-        HumanCount(work.rerun_on_gpu),
-        HumanCount(work.finished_on_cpu)
-    )
+fn table_row([task, k, evaluations, mean]: [String; 4], rates: [String; 4]) -> String {
+    let rates = rates.map(|rate| format!("  {rate:>17}")).concat();
+    format!("{task:12} {k:>5} {evaluations:>12} {mean:>12}{rates}")
 }

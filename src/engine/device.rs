@@ -69,6 +69,17 @@ impl Device {
         Self::open(DeviceChoice::Gpu, threads, 0)
     }
 
+    /// The same worker threads without the GPU, for a job too small to repay compiling a kernel.
+    #[must_use]
+    pub fn without_gpu(&self) -> Self {
+        Self { pool: Arc::clone(&self.pool), gpu: None }
+    }
+
+    /// Runs `work` so that its parallel iterators use this device's threads.
+    pub(crate) fn on_workers<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
+        self.pool.install(work)
+    }
+
     /// Whether engines run on a GPU adapter.
     pub fn is_gpu(&self) -> bool {
         self.gpu.is_some()

@@ -11,10 +11,11 @@ mod scan;
 pub use device::{Device, DeviceChoice, MAX_THREADS};
 pub use gpu::{Adapter, adapters};
 pub use reference::ReferenceEngine;
-pub use scan::{Accept, Neighbour, Scan};
+pub use scan::{Neighbour, Scan};
 
 use crate::Result;
-use crate::lang::Program;
+use crate::lang::{Program, Sampler};
+use crate::random::StepKey;
 use crate::world::{Outcome, Problem, Score};
 
 /// Runs programs on the states of one problem. Get one from [`Device::engine`].
@@ -34,13 +35,35 @@ pub trait Engine: Send {
         Ok(self.evaluate(programs)?.into_iter().map(|evaluation| evaluation.score).collect())
     }
 
+    /// For each key, the initial program that `key.rng(0)` draws, and its score.
+    fn sample(&mut self, sampler: &Sampler, keys: &[StepKey]) -> Result<Vec<(Program, Score)>> {
+        scan::sample_and_score(self, sampler, keys)
+    }
+
     /// Mutates, scores and selects: for each scan, the neighbour that it accepts, if any.
     fn scan(&mut self, scans: &[Scan]) -> Result<Vec<Option<Neighbour>>> {
         scan::by_scoring_all(self, scans)
     }
 
+    /// How a search should size its requests.
+    fn appetite(&self) -> Appetite {
+        Appetite { batch: 1 << 16, first_scan: 8, climbs: 64 }
+    }
+
     /// The work that this engine has done so far.
     fn work(&self) -> Work;
+}
+
+/// The sizes of request that suit an engine. They change no result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Appetite {
+    /// The neighbours in all scans of one call.
+    pub batch: u32,
+    /// The neighbours in a step's first scan. Small where those past the accepted one cost time.
+    pub first_scan: u32,
+    /// The climbs that it takes to keep the engine busy.
+    pub climbs: u32,
 }
 
 /// How a program did on a problem.

@@ -8,18 +8,7 @@ use crate::world::Score;
 use rayon::prelude::*;
 use std::ops::Range;
 
-/// Which of several better neighbours to take.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum, serde::Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Accept {
-    /// The first neighbour that is better, as in the thesis's code
-    #[default]
-    First,
-    /// The best of all neighbours, as in the thesis's Algorithm 1
-    Best,
-}
-
-/// A request to look among some neighbours of a program for one with a higher score.
+/// A request to look among some neighbours of a program for the first with a higher score.
 #[derive(Clone, Debug)]
 pub struct Scan<'a> {
     /// What draws the neighbours.
@@ -32,8 +21,6 @@ pub struct Scan<'a> {
     pub neighbours: Range<u32>,
     /// Only a neighbour that scores strictly more is accepted.
     pub to_beat: &'a Score,
-    /// Which one is accepted. Among equals it is the one with the lowest index.
-    pub accept: Accept,
 }
 
 /// The neighbour that a [`Scan`] accepted.
@@ -59,17 +46,21 @@ impl Scan<'_> {
         &self,
         scored: impl Iterator<Item = (Program, Score)>,
     ) -> Option<Neighbour> {
-        let mut accepted: Option<Neighbour> = None;
-        for (index, (program, score)) in self.neighbours.clone().zip(scored) {
-            if score > *accepted.as_ref().map_or(self.to_beat, |best| &best.score) {
-                accepted = Some(Neighbour { index, program, score });
-                if self.accept == Accept::First {
-                    break;
-                }
-            }
-        }
-        accepted
+        let (index, (program, score)) =
+            self.neighbours.clone().zip(scored).find(|(_, (_, score))| score > self.to_beat)?;
+        Some(Neighbour { index, program, score })
     }
+}
+
+/// Draws initial programs on the host and scores them as one batch.
+pub(super) fn sample_and_score<E: Engine + ?Sized>(
+    engine: &mut E,
+    sampler: &Sampler,
+    keys: &[StepKey],
+) -> Result<Vec<(Program, Score)>> {
+    let programs: Vec<_> = keys.par_iter().map(|key| sampler.sample(&mut key.rng(0))).collect();
+    let scores = engine.score(&programs)?;
+    Ok(programs.into_iter().zip(scores).collect())
 }
 
 /// Draws every neighbour on the host and scores them all as one batch.

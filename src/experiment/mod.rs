@@ -1,18 +1,164 @@
-//! The thesis's experiments.
+//! The thesis's kinds of experiment, their statistics, and the folders that hold their results.
 //!
 //! ```
 //! use karel_gpu::engine::Device;
-//! use karel_gpu::experiment::sweep;
-//! use karel_gpu::search::HillClimbing;
-//! use karel_gpu::world::{Problem, Task};
+//! use karel_gpu::experiment::{Experiment, Setup, Sweep};
+//! use karel_gpu::world::Task;
 //!
-//! let problem = Problem::builder(Task::Maze).states(32).build()?;
-//! let mut engine = Device::cpu(None)?.engine(problem)?;
-//! let result = sweep(engine.as_mut(), &HillClimbing::default(), 20, |_progress| {})?;
-//! assert!(result.rates()[50] >= result.rates()[100]);
+//! let mut sweep = Sweep::new(Setup::new(&[Task::Maze], 32));
+//! sweep.restarts = 20;
+//! let results = Experiment::Sweep(sweep).run(&Device::cpu(None)?, None)?;
+//! let rates = results.convergence[0].rates();
+//! assert!(rates[50] >= rates[100]);
 //! # Ok::<(), karel_gpu::Error>(())
 //! ```
 
+mod convergence;
+pub(crate) mod files;
+mod folder;
+mod search_runs;
+mod setup;
+mod similarity;
+mod statistics;
 mod sweep;
 
-pub use sweep::{Convergence, MAX_RESTARTS, Progress, TARGETS, sweep};
+pub use convergence::{Convergence, TARGETS};
+pub use folder::{FORMAT_VERSION, Run, RunFolder};
+pub use search_runs::{HELD_OUT_STATES, MAX_SEEDS, SearchRuns, SeedRun, Step};
+pub use setup::Setup;
+pub use similarity::{MAX_MUTATIONS, Similarity, SimilarityPoint};
+pub use statistics::Estimate;
+pub use sweep::{MAX_RESTARTS, Sweep};
+
+use crate::Result;
+use crate::engine::{Device, Work};
+use crate::world::Problem;
+use serde::{Deserialize, Serialize};
+
+/// An experiment, with every parameter that its results depend on.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(tag = "command", rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Experiment {
+    /// Where single climbs end.
+    Sweep(Sweep),
+    /// What searches find within a budget.
+    Search(SearchRuns),
+    /// How behaviour changes under mutation.
+    Similarity(Similarity),
+}
+
+/// What an experiment found. Only the list of its own kind has entries.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Results {
+    /// One for each task and K.
+    pub convergence: Vec<Convergence>,
+    /// One for each task and seed.
+    pub searches: Vec<SeedRun>,
+    /// One for each number of mutations.
+    pub similarity: Vec<SimilarityPoint>,
+}
+
+impl Results {
+    /// Adds the results of another task.
+    pub fn append(&mut self, other: Self) {
+        self.convergence.extend(other.convergence);
+        self.searches.extend(other.searches);
+        self.similarity.extend(other.similarity);
+    }
+}
+
+/// How far an experiment has come with one task.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Progress {
+    /// The share that is done, from 0 to 1.
+    pub done: f64,
+    /// The evaluations made, counted as a sequential search would, without those of earlier runs.
+    pub evaluations: u64,
+    /// What the engine really ran.
+    pub work: Work,
+}
+
+/// What running one task needs.
+struct Job<'a> {
+    device: &'a Device,
+    problem: &'a Problem,
+    folder: Option<&'a RunFolder>,
+    progress: &'a mut dyn FnMut(Progress),
+}
+
+impl Experiment {
+    /// The tasks and states.
+    pub fn setup(&self) -> &Setup {
+        match self {
+            Self::Sweep(sweep) => &sweep.setup,
+            Self::Search(runs) => &runs.setup,
+            Self::Similarity(similarity) => &similarity.setup,
+        }
+    }
+
+    /// Checks every parameter and builds a problem for each task.
+    ///
+    /// # Errors
+    /// If a parameter is impossible or past its limit.
+    pub fn problems(&self) -> Result<Vec<Problem>> {
+        self.check()?;
+        self.setup().problems()
+    }
+
+    fn check(&self) -> Result<()> {
+        match self {
+            Self::Sweep(sweep) => sweep.check(),
+            Self::Search(runs) => runs.check(),
+            Self::Similarity(similarity) => similarity.check(),
+        }
+    }
+
+    /// About how many evaluations an engine will be asked for on each task, to choose a device by.
+    pub fn expected_evaluations(&self) -> u64 {
+        match self {
+            // A climb makes about twice K evaluations.
+            Self::Sweep(sweep) => sweep
+                .restarts
+                .saturating_mul(2 * u64::from(sweep.k.iter().copied().max().unwrap_or(0))),
+            Self::Search(runs) => runs.search.budget.saturating_mul(runs.seeds.len() as u64),
+            Self::Similarity(_) => 0,
+        }
+    }
+
+    /// Runs every task. Work that is in `folder` already is read, and new work is added to it.
+    ///
+    /// # Errors
+    /// If a parameter is impossible, or the device or the folder fails.
+    pub fn run(&self, device: &Device, folder: Option<&RunFolder>) -> Result<Results> {
+        let mut results = Results::default();
+        for problem in self.problems()? {
+            results.append(self.run_task(device, &problem, folder, |_| {})?);
+        }
+        Ok(results)
+    }
+
+    /// Like [`Self::run`] for one of [`Self::problems`], and tells `progress` after each batch.
+    ///
+    /// # Errors
+    /// As for [`Self::run`].
+    pub fn run_task(
+        &self,
+        device: &Device,
+        problem: &Problem,
+        folder: Option<&RunFolder>,
+        mut progress: impl FnMut(Progress),
+    ) -> Result<Results> {
+        self.check()?;
+        let job = Job { device, problem, folder, progress: &mut progress };
+        let mut results = Results::default();
+        match self {
+            Self::Sweep(sweep) => results.convergence = sweep.run(job)?,
+            Self::Search(runs) => results.searches = runs.run(job)?,
+            Self::Similarity(similarity) => results.similarity = similarity.run(job)?,
+        }
+        Ok(results)
+    }
+}

@@ -1,93 +1,163 @@
 //! The convergence sweep of the thesis's Figures 4.4 and 4.5.
 
-use crate::Result;
-use crate::engine::Engine;
+use super::files::{Log, read_log};
+use super::{Convergence, Job, Progress, Setup};
 use crate::error::check_count;
-use crate::search::{Climb, HillClimbing};
-use crate::world::Score;
+use crate::lang::Program;
+use crate::search::{Accept, Climb, HillClimbing};
+use crate::world::{Score, Task};
+use crate::{Error, Result};
 use num_bigint::BigInt;
 use num_rational::BigRational;
-use num_traits::ToPrimitive;
+use num_traits::Signed;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+use std::path::Path;
 
-/// The number of targets: 0, 0.01 and so on up to 1.
-pub const TARGETS: usize = 101;
 /// The most climbs that a sweep may have.
 pub const MAX_RESTARTS: u64 = 1_000_000_000;
 
-/// Runs the climbs numbered 0 to `restarts - 1` and tallies where they end. `progress` sees the
-/// number of finished climbs and the evaluations so far, after each batch.
-///
-/// # Errors
-/// If `restarts` or a setting is 0 or past its limit, or the engine fails.
-pub fn sweep(
-    engine: &mut dyn Engine,
-    settings: &HillClimbing,
-    restarts: u64,
-    mut progress: impl FnMut(Progress),
-) -> Result<Convergence> {
-    check_count("the number of restarts", restarts, MAX_RESTARTS)?;
-    let mut tally = Convergence {
-        restarts: 0,
-        evaluations: 0,
-        total: BigRational::default(),
-        reached: [0; TARGETS],
-    };
-    let mut climbs = settings.climbs(0..restarts)?;
-    while let Some(finished) = climbs.advance(engine)? {
-        finished.iter().for_each(|climb| tally.add(climb));
-        progress(Progress { finished: tally.restarts, evaluations: climbs.evaluations() });
-    }
-    Ok(tally)
-}
+const CLIMBS_FILE: &str = "climbs.csv";
 
-/// How far a sweep has come.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// Independent climbs from random programs, for each task and K.
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
-pub struct Progress {
-    /// The climbs that have finished.
-    pub finished: u64,
-    /// The evaluations of all climbs, unfinished ones included.
-    pub evaluations: u64,
-}
-
-/// Where the climbs of a sweep ended. Its sums are exact, so their order does not matter.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Convergence {
-    restarts: u64,
-    evaluations: u64,
-    total: BigRational,
-    reached: [u64; TARGETS],
-}
-
-impl Convergence {
+pub struct Sweep {
+    /// The tasks and states.
+    #[serde(flatten)]
+    pub setup: Setup,
+    /// The values of K, in rising order.
+    pub k: Vec<u32>,
     /// The number of climbs.
-    pub fn restarts(&self) -> u64 {
-        self.restarts
-    }
+    pub restarts: u64,
+    /// The seed.
+    pub seed: u64,
+    /// How climbs move.
+    #[serde(flatten)]
+    pub climbing: HillClimbing,
+}
 
-    /// The evaluations of all climbs, counted as if each ran alone.
-    pub fn evaluations(&self) -> u64 {
-        self.evaluations
-    }
+/// A row of climbs.csv.
+#[derive(Serialize, Deserialize)]
+struct Row {
+    task: Task,
+    k: u32,
+    climb: u64,
+    evaluations: u64,
+    final_return: f64,
+    numerator: String,
+    denominator: String,
+    /// Text, so that reading a large file does not parse every program.
+    program: String,
+}
 
-    /// The mean of the scores at which the climbs ended.
-    pub fn mean_score(&self) -> Score {
-        Score(&self.total / BigInt::from(self.restarts))
-    }
-
-    /// At index i, the share of climbs that ended at a score of at least i / 100.
-    pub fn rates(&self) -> [f64; TARGETS] {
-        self.reached.map(|climbs| climbs as f64 / self.restarts as f64)
-    }
-
-    fn add(&mut self, climb: &Climb) {
-        let score = &climb.best().score.0;
-        self.restarts += 1;
-        self.evaluations += climb.evaluations;
-        self.total += score;
-        // A negative score reaches no target.
-        if let Some(hundredths) = (score * BigInt::from(100)).floor().to_integer().to_usize() {
-            self.reached[..=hundredths].iter_mut().for_each(|climbs| *climbs += 1);
+impl Row {
+    fn new(tally: &Convergence, evaluations: u64, program: &Program, score: &Score) -> Self {
+        let fraction = score.0.reduced();
+        Self {
+            task: tally.task(),
+            k: tally.k(),
+            climb: tally.restarts(),
+            evaluations,
+            final_return: score.to_f64(),
+            numerator: fraction.numer().to_string(),
+            denominator: fraction.denom().to_string(),
+            program: program.to_string(),
         }
     }
+
+    fn score(&self) -> Option<Score> {
+        let numerator: BigInt = self.numerator.parse().ok()?;
+        let denominator: BigInt = self.denominator.parse().ok()?;
+        let is_a_return = denominator.is_positive() && numerator.abs() <= denominator;
+        is_a_return.then(|| Score(BigRational::new(numerator, denominator)))
+    }
+}
+
+impl Sweep {
+    /// 10,000 climbs with K = 250 and seed 0.
+    pub fn new(setup: Setup) -> Self {
+        Self { setup, k: vec![250], restarts: 10_000, seed: 0, climbing: HillClimbing::default() }
+    }
+
+    pub(super) fn check(&self) -> Result<()> {
+        if self.k.is_empty() || !self.k.is_sorted_by(|a, b| a < b) {
+            return Err(Error::Invalid("a sweep needs values of K in rising order".into()));
+        }
+        self.k.iter().try_for_each(|&k| self.climbing.check(k))?;
+        check_count("the number of restarts", self.restarts, MAX_RESTARTS)
+    }
+
+    /// The tallies of `tasks` for each K, with what `folder` holds of them.
+    pub(super) fn tallies(
+        &self,
+        tasks: &[Task],
+        folder: Option<&Path>,
+    ) -> Result<Vec<Convergence>> {
+        let for_each_k = |&task| self.k.iter().map(move |&k| Convergence::new(task, k));
+        let mut tallies: Vec<_> = tasks.iter().flat_map(for_each_k).collect();
+        let Some(path) = folder.map(|folder| folder.join(CLIMBS_FILE)) else { return Ok(tallies) };
+        for row in read_log::<Row>(&path)? {
+            let row = row?;
+            let Some(tally) = tallies.iter_mut().find(|t| (t.task(), t.k()) == (row.task, row.k))
+            else {
+                continue;
+            };
+            let is_next = row.climb == tally.restarts() && row.climb < self.restarts;
+            let Some(score) = row.score().filter(|_| is_next) else {
+                let Row { task, k, climb, .. } = row;
+                return Err(Error::file(
+                    &path,
+                    format!("climb {climb} of {task} with K = {k} is damaged or out of order"),
+                ));
+            };
+            tally.add(&score, row.evaluations);
+        }
+        Ok(tallies)
+    }
+
+    pub(super) fn run(&self, job: Job) -> Result<Vec<Convergence>> {
+        let folder = job.folder.map(|folder| folder.path());
+        let mut tallies = self.tallies(&[job.problem.task()], folder)?;
+        let mut log = folder.map(|folder| Log::open(&folder.join(CLIMBS_FILE))).transpose()?;
+        let mut engine = job.device.engine(job.problem.clone())?;
+
+        // A first-improvement climb holds the climbs of all smaller K as its prefixes.
+        let per_pass = if self.climbing.accept == Accept::First { self.k.len() } else { 1 };
+        let passes = (self.k.len() / per_pass) as f64;
+        let mut earlier_evaluations = 0;
+        for (pass, tallies) in tallies.chunks_mut(per_pass).enumerate() {
+            let mut next = tallies.iter().map(Convergence::restarts).min().unwrap_or(0);
+            let largest_k = tallies[per_pass - 1].k();
+            let mut climbs = self.climbing.climbs(largest_k, self.seed, next..self.restarts)?;
+            let mut waiting = BTreeMap::new();
+            while let Some(finished) = climbs.advance(engine.as_mut())? {
+                waiting.extend(finished.into_iter().map(|climb| (climb.number, climb)));
+                while let Some(climb) = waiting.remove(&next) {
+                    record(&climb, tallies, log.as_mut())?;
+                    next += 1;
+                }
+                log.as_mut().map(Log::flush).transpose()?;
+                let finished = (next + waiting.len() as u64) as f64 / self.restarts as f64;
+                let evaluations = earlier_evaluations + climbs.evaluations();
+                let done = (pass as f64 + finished) / passes;
+                (job.progress)(Progress { done, evaluations, work: engine.work() });
+            }
+            earlier_evaluations += climbs.evaluations();
+        }
+        Ok(tallies)
+    }
+}
+
+/// Adds a climb to each tally that lacks it.
+fn record(climb: &Climb, tallies: &mut [Convergence], mut log: Option<&mut Log>) -> Result<()> {
+    for tally in tallies.iter_mut().filter(|tally| tally.restarts() == climb.number) {
+        let (path, evaluations) = climb.with_k(tally.k());
+        let end = &path[path.len() - 1];
+        if let Some(log) = &mut log {
+            log.append(&Row::new(tally, evaluations, &end.program, &end.score))?;
+        }
+        tally.add(&end.score, evaluations);
+    }
+    Ok(())
 }

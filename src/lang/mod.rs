@@ -15,7 +15,9 @@
 //! ```
 
 pub(crate) mod bytecode;
+mod grammar;
 mod lexer;
+pub(crate) mod listing;
 mod neighbourhood;
 mod node;
 mod parser;
@@ -25,6 +27,7 @@ mod sampler;
 mod syntax;
 mod syntax_error;
 
+pub use grammar::Grammar;
 pub use neighbourhood::Neighbourhood;
 pub use parser::parse_programs;
 pub use program::{MAX_NESTING, MAX_TOKENS, Program};

@@ -1,8 +1,8 @@
 //! Mutation: a neighbour is its parent with one subtree grown anew.
 
 use super::node::{Place, for_each_place};
-use super::sampler::{FIT_TOKENS, Growth, draw_node, grow, shape_fits};
-use super::{Mutation, Program, Sampler};
+use super::sampler::{Growth, shape_fits};
+use super::{Program, Sampler};
 use crate::random::below;
 use rand::Rng;
 
@@ -45,26 +45,23 @@ impl Sampler {
 impl Neighbourhood<'_> {
     /// Draws a neighbour. It fits the size limits, and may equal the parent.
     pub fn draw(&self, rng: &mut impl Rng) -> Program {
-        let parent = &self.parent.nodes;
-        // A program has fewer nodes than twice its tokens, and seldom more than its tokens.
-        let mut nodes = Vec::with_capacity(FIT_TOKENS);
-        // This ends for any parent, since an action in the root's place always fits.
+        let (parent, Sampler { mutation, grammar }) = (&self.parent.nodes, self.sampler);
+        let most_tokens = grammar.limits.tokens as usize;
+        let mut nodes = Vec::with_capacity(most_tokens);
+        // This ends for any parent, since a small tree in the root's place always fits.
         loop {
             let index = below(rng, parent.len() as u32) as usize;
             let site = self.sites[index];
-            let Some(room) = FIT_TOKENS.checked_sub(self.parent_tokens - site.tokens) else {
+            let Some(room) = most_tokens.checked_sub(self.parent_tokens - site.tokens) else {
                 continue;
             };
-            let node = draw_node(rng, site.place.slot, true);
-            let growth = match self.sampler.mutation {
-                Mutation::Deep => Growth::deep(node, site.place.nesting),
-                Mutation::Shallow => Growth::SHALLOW,
-            };
+            let node = grammar.draw_node(rng, site.place.slot, true);
+            let growth = Growth::new(*mutation, grammar.limits, node, site.place.nesting);
             nodes.clear();
             nodes.extend_from_slice(&parent[..index]);
-            if grow(rng, node, growth, room, &mut nodes).is_some() {
+            if grammar.grow(rng, node, growth, room, &mut nodes).is_some() {
                 nodes.extend_from_slice(&parent[site.end..]);
-                if shape_fits(&nodes) {
+                if shape_fits(grammar.limits, &nodes) {
                     return Program { nodes };
                 }
             }

@@ -10,7 +10,9 @@ pub const MAX_TOKENS: usize = 8000;
 pub const MAX_NESTING: usize = 200;
 
 /// A Karel program. `parse` reads one from text, and `to_string` gives its canonical text.
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(
+    Clone, PartialEq, Eq, Hash, serde_with::SerializeDisplay, serde_with::DeserializeFromStr,
+)]
 pub struct Program {
     pub(super) nodes: Vec<Node>,
 }

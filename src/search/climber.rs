@@ -1,23 +1,24 @@
 //! One climb, as a state machine that asks for scans and is told their results.
 
-use super::HillClimbing;
-use crate::engine::{Accept, Neighbour, Scan};
-use crate::lang::Program;
+use super::Accept;
+use crate::engine::{Neighbour, Scan};
+use crate::lang::{Program, Sampler};
 use crate::random::StepKey;
 use crate::world::Score;
-
-/// The neighbours in a step's first scan. Early steps tend to improve within a few.
-pub(super) const FIRST_SCAN: u32 = 8;
 
 /// A finished climb.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Climb {
-    /// The climb's number.
+    /// The seed of its experiment.
+    pub seed: u64,
+    /// Its number.
     pub number: u64,
+    /// Its K.
+    pub k: u32,
     /// The programs that it would have scored alone, one after another.
     pub evaluations: u64,
-    /// The initial program, then each program that the climb moved to.
+    /// The initial program, then each program that scored more than all before it.
     pub path: Vec<Improvement>,
 }
 
@@ -26,16 +27,28 @@ impl Climb {
     pub fn best(&self) -> &Improvement {
         self.path.last().expect("a climb has an initial program")
     }
+
+    /// Where a first-improvement climb would have ended with a smaller `k`: the start of its path,
+    /// and its evaluations.
+    pub(crate) fn with_k(&self, k: u32) -> (&[Improvement], u64) {
+        if k == self.k {
+            return (&self.path, self.evaluations);
+        }
+        let steps = self
+            .path
+            .windows(2)
+            .take_while(|pair| pair[1].evaluation - pair[0].evaluation <= k.into());
+        let last = steps.count();
+        (&self.path[..=last], self.path[last].evaluation + u64::from(k))
+    }
 }
 
-/// A program on a climb's path.
+/// A program that scored more than all before it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Improvement {
-    /// Which of the climb's evaluations scored it, counted from 1.
+    /// Which evaluation scored it, counted from 1.
     pub evaluation: u64,
-    /// Its index among the neighbours of the program before it; 0 for the initial program.
-    pub neighbour: u32,
     /// The program.
     pub program: Program,
     /// Its score.
@@ -44,74 +57,81 @@ pub struct Improvement {
 
 #[derive(Debug)]
 pub(super) struct Climber {
-    /// Its `evaluations` leave out the current step.
     pub climb: Climb,
     key: StepKey,
-    /// The neighbours of the current step that have been looked at.
-    pub scanned: u32,
-    /// The best of them, if it beats the current program.
-    candidate: Option<Neighbour>,
-    pub finished: bool,
+    most_evaluations: u64,
+    /// The index in the path of the program whose neighbours are being scored.
+    parent: usize,
+    /// How many of them have been.
+    scanned: u32,
 }
 
 impl Climber {
-    /// `key` is the one that drew the initial program.
-    pub fn new(settings: &HillClimbing, key: StepKey, program: Program, score: Score) -> Self {
-        let climb = Climb { number: key.climb, evaluations: 1, path: Vec::new() };
-        let mut climber = Self { climb, key, scanned: 0, candidate: None, finished: false };
-        climber.move_to(settings, Improvement { evaluation: 1, neighbour: 0, program, score });
+    /// `key` is that of step 0. The climb is given up after `most_evaluations`.
+    pub fn new(
+        key: StepKey,
+        k: u32,
+        most_evaluations: u64,
+        (program, score): (Program, Score),
+    ) -> Self {
+        let path = vec![Improvement { evaluation: 1, program, score }];
+        let climb = Climb { seed: key.seed, number: key.climb, k, evaluations: 1, path };
+        let mut climber = Self { climb, key, most_evaluations, parent: 0, scanned: 0 };
+        climber.begin_step();
         climber
     }
 
-    /// The next neighbours to look at: at most `room`.
-    pub fn scan<'a>(&'a self, settings: &'a HillClimbing, room: u32) -> Scan<'a> {
-        let wanted = match settings.accept {
-            // Doubling wastes at most about half of the work on neighbours past the first better.
-            Accept::First => self.scanned.max(FIRST_SCAN),
-            Accept::Best => settings.k,
-        };
-        let count = wanted.min(settings.k - self.scanned).min(room);
-        let current = self.climb.best();
+    pub fn is_finished(&self) -> bool {
+        self.scanned == self.climb.k || self.climb.evaluations >= self.most_evaluations
+    }
+
+    /// The next neighbours to look at: at most `room`, and `first_scan` at the start of a step.
+    pub fn scan<'a>(&'a self, sampler: &'a Sampler, first_scan: u32, room: u32) -> Scan<'a> {
+        // Doubling wastes at most about half of the work on neighbours past the first better one.
+        let wanted = self.scanned.max(first_scan).min(self.climb.k - self.scanned).min(room);
+        let count = u64::from(wanted).min(self.most_evaluations - self.climb.evaluations) as u32;
         Scan {
-            sampler: &settings.sampler,
-            parent: &current.program,
+            sampler,
+            parent: &self.climb.path[self.parent].program,
             key: self.key,
             neighbours: self.scanned..self.scanned + count,
-            to_beat: self.candidate.as_ref().map_or(&current.score, |best| &best.score),
-            accept: settings.accept,
+            to_beat: &self.climb.best().score,
         }
     }
 
     /// Takes in the result of a scan that reached up to neighbour `end`.
-    pub fn record(&mut self, settings: &HillClimbing, end: u32, accepted: Option<Neighbour>) {
-        let stops_early = accepted.as_ref().filter(|_| settings.accept == Accept::First);
-        let step_is_over = stops_early.is_some() || end == settings.k;
-        self.scanned = stops_early.map_or(end, |first| first.index + 1);
-        self.candidate = accepted.or(self.candidate.take());
-        if !step_is_over {
-            return;
-        }
-        let before = self.climb.evaluations;
-        self.climb.evaluations += u64::from(std::mem::take(&mut self.scanned));
-        match self.candidate.take() {
-            Some(Neighbour { index, program, score }) => {
-                let evaluation = before + u64::from(index) + 1;
-                self.move_to(
-                    settings,
-                    Improvement { evaluation, neighbour: index, program, score },
-                );
+    pub fn record(&mut self, accept: Accept, end: u32, better: Option<Neighbour>) {
+        let end = better.as_ref().map_or(end, |better| better.index + 1);
+        self.climb.evaluations += u64::from(end - self.scanned);
+        self.scanned = end;
+        if let Some(Neighbour { program, score, .. }) = better {
+            self.climb.path.push(Improvement {
+                evaluation: self.climb.evaluations,
+                program,
+                score,
+            });
+            if accept == Accept::Best {
+                self.skip_step_if_perfect();
             }
-            None => self.finished = true,
+        }
+        let has_better = self.parent + 1 < self.climb.path.len();
+        if has_better && (accept == Accept::First || self.scanned == self.climb.k) {
+            self.begin_step();
         }
     }
 
-    fn move_to(&mut self, settings: &HillClimbing, improvement: Improvement) {
-        // No neighbour can beat a perfect score, so the last K are counted without being run.
-        if improvement.score.is_perfect() {
-            self.climb.evaluations += u64::from(settings.k);
-            self.finished = true;
-        }
-        self.climb.path.push(improvement);
+    fn begin_step(&mut self) {
+        self.parent = self.climb.path.len() - 1;
         self.key.step += 1;
+        self.scanned = 0;
+        self.skip_step_if_perfect();
+    }
+
+    /// No neighbour can beat a perfect score, so the step's rest is counted without being run.
+    fn skip_step_if_perfect(&mut self) {
+        if self.climb.best().score.is_perfect() {
+            self.climb.evaluations += u64::from(self.climb.k - self.scanned);
+            self.scanned = self.climb.k;
+        }
     }
 }

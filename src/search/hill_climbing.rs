@@ -1,72 +1,98 @@
-//! The settings of hill climbing.
+//! Hill climbing's settings, and independent climbs.
 
-use super::Climbs;
+use super::Climb;
+use super::pool::{Pool, Start};
 use crate::Result;
-use crate::engine::Accept;
+use crate::engine::Engine;
 use crate::error::check_count;
-use crate::lang::{Mutation, Sampler};
+use crate::lang::Sampler;
+use serde::{Deserialize, Serialize};
 use std::ops::Range;
 
 /// The most neighbours that a step may look at.
 pub const MAX_K: u32 = 1_000_000_000;
-/// The default number of programs that an engine is given at once.
-pub const DEFAULT_BATCH: u32 = 1 << 16;
 /// The most programs that an engine may be given at once.
-pub const MAX_BATCH: u32 = 1 << 20;
+pub const MAX_BATCH: u32 = 1 << 23;
 
-/// How to climb. The default is the thesis's: K = 250, deep mutation and first improvement, here
-/// with seed 0.
-#[derive(Clone, Debug)]
-#[must_use]
-pub struct HillClimbing {
-    pub(super) k: u32,
-    pub(super) sampler: Sampler,
-    pub(super) accept: Accept,
-    pub(super) seed: u64,
-    pub(super) batch: u32,
+/// Which of several better neighbours to move to.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Accept {
+    /// The first neighbour that is better, as in the thesis's code
+    #[default]
+    First,
+    /// The best of all K neighbours, as in the thesis's Algorithm 1
+    Best,
 }
 
-impl Default for HillClimbing {
-    fn default() -> Self {
-        let sampler = Sampler::new(Mutation::Deep);
-        Self { k: 250, sampler, accept: Accept::First, seed: 0, batch: DEFAULT_BATCH }
-    }
+/// How a climb moves. The default is the thesis's: deep mutation and first improvement.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct HillClimbing {
+    /// What draws initial programs and neighbours.
+    #[serde(flatten)]
+    pub sampler: Sampler,
+    /// Which better neighbour a climb moves to.
+    pub accept: Accept,
+    /// The most programs that an engine is given at once, if not its own choice. It changes no
+    /// result.
+    #[serde(skip)]
+    pub batch: Option<u32>,
 }
 
 impl HillClimbing {
-    /// A climb ends when `k` neighbours in a row are no better.
-    pub fn k(self, k: u32) -> Self {
-        Self { k, ..self }
-    }
-
-    /// Sets what draws initial programs and neighbours.
-    pub fn sampler(self, sampler: Sampler) -> Self {
-        Self { sampler, ..self }
-    }
-
-    /// Sets which better neighbour a climb moves to.
-    pub fn accept(self, accept: Accept) -> Self {
-        Self { accept, ..self }
-    }
-
-    /// Sets the seed.
-    pub fn seed(self, seed: u64) -> Self {
-        Self { seed, ..self }
-    }
-
-    /// Sets the most programs that an engine is given at once. It changes no result.
-    pub fn batch(self, batch: u32) -> Self {
-        Self { batch, ..self }
-    }
-
-    /// Prepares the climbs with these `numbers`. A climb depends only on its number, the problem
-    /// and these settings, and not on which others run beside it.
+    /// Prepares the climbs with these `numbers`, which end when `k` neighbours in a row are no
+    /// better. A climb does not depend on which others run beside it.
     ///
     /// # Errors
-    /// If K or the batch size is 0 or past its limit.
-    pub fn climbs(&self, numbers: Range<u64>) -> Result<Climbs> {
-        check_count("K", self.k.into(), MAX_K.into())?;
-        check_count("the batch size", self.batch.into(), MAX_BATCH.into())?;
-        Ok(Climbs::new(self.clone(), numbers))
+    /// If `k` or the batch size is 0 or past its limit.
+    pub fn climbs(&self, k: u32, seed: u64, numbers: Range<u64>) -> Result<Climbs> {
+        self.check(k)?;
+        Ok(Climbs {
+            pool: Pool::new(self.clone()),
+            k,
+            seed,
+            unstarted: numbers,
+            finished_evaluations: 0,
+        })
+    }
+
+    pub(crate) fn check(&self, k: u32) -> Result<()> {
+        check_count("K", k.into(), MAX_K.into())?;
+        check_count("the batch size", self.batch.unwrap_or(1).into(), MAX_BATCH.into())
+    }
+}
+
+/// Climbs in progress, from [`HillClimbing::climbs`]. Memory is bounded by the batch size, however
+/// many climbs there are.
+#[derive(Debug)]
+pub struct Climbs {
+    pool: Pool,
+    k: u32,
+    seed: u64,
+    unstarted: Range<u64>,
+    finished_evaluations: u64,
+}
+
+impl Climbs {
+    /// Does a batch of work and returns the climbs that it finished, which may be none. Returns
+    /// `None` once all have been returned. Every call must get an engine for the same problem.
+    ///
+    /// # Errors
+    /// If the engine fails.
+    pub fn advance(&mut self, engine: &mut dyn Engine) -> Result<Option<Vec<Climb>>> {
+        if self.pool.is_empty() && self.unstarted.is_empty() {
+            return Ok(None);
+        }
+        let (seed, k) = (self.seed, self.k);
+        let start = |number| Start { seed, number, k, most_evaluations: u64::MAX, initial: None };
+        let finished = self.pool.advance(engine, self.unstarted.by_ref().map(start))?;
+        self.finished_evaluations += finished.iter().map(|climb| climb.evaluations).sum::<u64>();
+        Ok(Some(finished))
+    }
+
+    /// The evaluations so far of all climbs, counted as if each ran alone.
+    pub fn evaluations(&self) -> u64 {
+        self.finished_evaluations + self.pool.evaluations()
     }
 }

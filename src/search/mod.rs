@@ -1,25 +1,28 @@
-//! Hill climbing, with many climbs advanced together so that each batch is large.
+//! Hill climbing and searches with restarts, many at a time so that each batch is large.
 //!
 //! ```
 //! use karel_gpu::engine::Device;
-//! use karel_gpu::search::HillClimbing;
+//! use karel_gpu::search::Search;
 //! use karel_gpu::world::{Problem, Task};
 //!
 //! let mut engine = Device::cpu(None)?.engine(Problem::builder(Task::Maze).build()?)?;
-//! let settings = HillClimbing::default().k(100).seed(7);
-//! let mut climbs = settings.climbs(0..20)?;
-//! let mut solved = 0;
-//! while let Some(finished) = climbs.advance(engine.as_mut())? {
-//!     solved += finished.iter().filter(|climb| climb.best().score.is_perfect()).count();
+//! let mut search = Search::default();
+//! search.budget = 10_000;
+//! let mut searches = search.start(&[1, 2, 3], engine.as_mut())?;
+//! while let Some(finished) = searches.advance(engine.as_mut())? {
+//!     for result in finished {
+//!         assert!(result.best().score.is_perfect());
+//!     }
 //! }
-//! assert!(solved > 0);
 //! # Ok::<(), karel_gpu::Error>(())
 //! ```
 
 mod climber;
-mod climbs;
 mod hill_climbing;
+mod pool;
+mod restarts;
+mod stitcher;
 
 pub use climber::{Climb, Improvement};
-pub use climbs::Climbs;
-pub use hill_climbing::{DEFAULT_BATCH, HillClimbing, MAX_BATCH, MAX_K};
+pub use hill_climbing::{Accept, Climbs, HillClimbing, MAX_BATCH, MAX_K};
+pub use restarts::{MAX_BUDGET, Method, Search, SearchResult, Searches, scheduled_k};

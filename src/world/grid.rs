@@ -28,6 +28,16 @@ impl Heading {
     pub(crate) const AROUND: usize = 2;
     pub(crate) const LEFT: usize = 3;
 
+    /// `N`, `E`, `S` or `W`.
+    pub fn letter(self) -> &'static str {
+        ["N", "E", "S", "W"][self as usize]
+    }
+
+    /// The robot as maps draw it: `^`, `>`, `v` or `<`.
+    pub fn arrow(self) -> char {
+        ['^', '>', 'v', '<'][self as usize]
+    }
+
     /// The heading after so many quarter turns clockwise.
     #[inline]
     pub(crate) fn turned(self, quarters: usize) -> Self {
@@ -85,6 +95,30 @@ impl Grid {
     #[inline]
     pub fn reset_to(&mut self, other: &Self) {
         self.cells.copy_from_slice(&other.cells);
+    }
+
+    /// The same grid with walls added below and to the right.
+    pub fn padded(&self, size: Size) -> Self {
+        let mut grid = Self::solid(size);
+        for (to, from) in grid.cells.chunks_mut(size.width).zip(self.cells.chunks(self.size.width))
+        {
+            to[..from.len()].copy_from_slice(from);
+        }
+        grid
+    }
+
+    /// `#` for a wall, `.` for an empty cell, or the number of markers.
+    pub fn symbol(&self, cell: Cell) -> char {
+        if self.is_wall(cell) {
+            '#'
+        } else {
+            b".123456789X"[usize::from(self.markers(cell))].into()
+        }
+    }
+
+    pub fn rows(&self, symbol: impl Fn(Cell) -> char) -> Vec<String> {
+        let row = |row| (0..self.size.width).map(|column| symbol(self.cell(row, column))).collect();
+        (0..self.size.height).map(row).collect()
     }
 
     pub fn size(&self) -> Size {

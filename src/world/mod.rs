@@ -12,18 +12,22 @@
 //! ```
 
 pub(crate) mod grid;
+mod maps;
 mod numpy_rng;
 mod problem;
 pub mod reference;
+mod replay;
 pub(crate) mod rules;
 mod score;
 mod size;
-mod state;
+pub(crate) mod state;
 mod tasks;
 
 pub use grid::{Heading, Pose};
+pub use maps::Maps;
 pub use problem::{DEFAULT_MAX_CALLS, MAX_CALLS, MAX_STATES, Problem, ProblemBuilder};
 pub use reference::Ending;
+pub use replay::{Frame, Replay, Scene, Tile};
 pub use score::{Outcome, Score};
 pub use size::{MAX_SIDE, Size};
 pub use state::State;

@@ -1,10 +1,11 @@
 //! A task with everything else that decides a program's score.
 
+use super::numpy_rng::NumpyRng;
 use super::score::Weights;
-use super::{Size, State, Task};
-use crate::Result;
+use super::{Maps, Size, State, Task};
 use crate::error::check_count;
 use crate::lang::bytecode::MAX_COUNT;
+use crate::{Error, Result};
 
 /// The benchmark's call limit.
 pub const DEFAULT_MAX_CALLS: u32 = 10_000;
@@ -31,7 +32,14 @@ impl Problem {
     /// a limit of 10,000 calls.
     pub fn builder(task: Task) -> ProblemBuilder {
         let size = task.default_size();
-        ProblemBuilder { task, size, states: 16, crashable: false, max_calls: DEFAULT_MAX_CALLS }
+        ProblemBuilder {
+            task,
+            size,
+            first_state: 0,
+            states: 16,
+            crashable: false,
+            max_calls: DEFAULT_MAX_CALLS,
+        }
     }
 
     /// The task.
@@ -71,6 +79,7 @@ impl Problem {
 pub struct ProblemBuilder {
     task: Task,
     size: Size,
+    first_state: u32,
     states: u32,
     crashable: bool,
     max_calls: u32,
@@ -82,7 +91,12 @@ impl ProblemBuilder {
         Self { size, ..self }
     }
 
-    /// Uses the states numbered 0 to `states - 1`.
+    /// Sets the number of the first state.
+    pub fn first_state(self, first_state: u32) -> Self {
+        Self { first_state, ..self }
+    }
+
+    /// Sets how many states are used, in order from the first.
     pub fn states(self, states: u32) -> Self {
         Self { states, ..self }
     }
@@ -102,12 +116,42 @@ impl ProblemBuilder {
     /// # Errors
     /// If the task does not allow the size, or a number is 0 or past its limit.
     pub fn build(self) -> Result<Problem> {
-        let Self { task, size, states, crashable, max_calls } = self;
+        let Self { task, size, first_state, states, .. } = self;
         task.check_size(size)?;
-        let most_states = u64::from(MAX_STATES).min((MAX_TOTAL_CELLS / size.cells()) as u64);
-        check_count(&format!("the number of {size} states"), states.into(), most_states)?;
+        check_count(&format!("the number of {size} states"), states.into(), most_states(size))?;
+        let Some(last_state) = first_state.checked_add(states - 1) else {
+            return Err(Error::Invalid(format!("state numbers end at {}", u32::MAX)));
+        };
+        self.finish((first_state..=last_state).map(|n| task.state(size, n)).collect::<Result<_>>()?)
+    }
+
+    /// Takes `maps` as the initial states, in place of the size and the numbered states.
+    ///
+    /// # Errors
+    /// If a map lacks what the task needs, or a number is 0 or past its limit.
+    pub fn build_on(self, maps: &Maps) -> Result<Problem> {
+        let (task, size) = (self.task, maps.size());
+        if maps.0.len() as u64 > most_states(size) {
+            let most = most_states(size);
+            return Err(Error::Content(format!("there may be at most {most} maps of {size}")));
+        }
+        let adopt = |(number, map): (u32, &super::maps::Map)| match (task.definition().adopt)(
+            map.clone(),
+            &mut NumpyRng::new(number),
+        ) {
+            Ok(state) => Ok(state.padded(size)),
+            Err(need) => Err(Error::Content(format!("line {}: {task} needs {need}", map.line))),
+        };
+        self.finish((0..).zip(&maps.0).map(adopt).collect::<Result<_>>()?)
+    }
+
+    fn finish(self, states: Vec<State>) -> Result<Problem> {
+        let Self { task, crashable, max_calls, .. } = self;
         check_count("the call limit", max_calls.into(), MAX_CALLS.into())?;
-        let states = (0..states).map(|n| task.state(size, n)).collect::<Result<Vec<_>>>()?;
         Ok(Problem { task, weights: Weights::new(&states), states, crashable, max_calls })
     }
+}
+
+fn most_states(size: Size) -> u64 {
+    u64::from(MAX_STATES).min((MAX_TOTAL_CELLS / size.cells()) as u64)
 }

@@ -4,12 +4,13 @@
 
 use super::grid::{Cell, Grid, Heading, MAX_MARKERS, Pose, Robot};
 use super::rules::{Effect, Reward, Rules, Step, WithRules};
-use super::{Outcome, Problem, State};
+use super::{Outcome, Problem, Scene, State};
 use crate::lang::{Action, Condition, Perception, Program, Statement};
 use std::collections::{BTreeMap, HashSet};
 
 /// Why an episode ended. Where several reasons hold at once, the first of these is given.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Ending {
     /// An action broke the task's rules, for a reward of -1.
     Failed,
@@ -23,6 +24,20 @@ pub enum Ending {
     Revisit,
     /// The last statement finished.
     ProgramEnded,
+}
+
+/// The reason, as words that can follow "because".
+impl std::fmt::Display for Ending {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str(match self {
+            Self::Failed => "an action broke the task's rules",
+            Self::Solved => "the task is solved",
+            Self::Crashed => "the robot crashed",
+            Self::CallLimit => "the call limit was passed",
+            Self::Revisit => "a WHILE met a state again",
+            Self::ProgramEnded => "the program finished",
+        })
+    }
 }
 
 /// The record of an episode.
@@ -53,36 +68,52 @@ pub struct TraceStep {
 
 /// Runs `program` from `state`, a state of the problem's task, under the problem's rules.
 pub fn trace(problem: &Problem, program: &Program, state: &State) -> Trace {
-    problem.task().with_rules(Job { problem, body: &program.statements(), state })
+    run(problem, &program.statements(), state, &mut |_, _| {}).0
 }
 
-#[derive(Clone, Copy)]
+/// Sees the world at the start, with no statement, and after each action.
+pub(super) type Watch<'a> = &'a mut dyn FnMut(Option<&Statement>, Scene);
+
+/// Also returns the statement that ended the episode, unless the program finished.
+pub(super) fn run<'a>(
+    problem: &'a Problem,
+    body: &'a [Statement],
+    state: &'a State,
+    watch: Watch<'a>,
+) -> (Trace, Option<*const Statement>) {
+    problem.task().with_rules(Job { problem, body, state, watch })
+}
+
 struct Job<'a> {
     problem: &'a Problem,
     body: &'a [Statement],
     state: &'a State,
+    watch: Watch<'a>,
 }
 
 impl WithRules for Job<'_> {
-    type Output = Trace;
+    type Output = (Trace, Option<*const Statement>);
 
-    fn call<R: Rules>(self) -> Trace {
+    fn call<R: Rules>(self) -> Self::Output {
+        let Job { body, state, .. } = self;
         let mut episode = Episode {
             job: self,
             rules: R::default(),
-            grid: self.state.grid.clone(),
-            robot: self.state.robot,
+            grid: state.grid.clone(),
+            robot: state.robot,
             calls: 0,
             points: 0,
             changed_markers: BTreeMap::new(),
             seen: HashSet::new(),
             steps: Vec::new(),
+            ended_by: None,
         };
-        let ending = episode.block(self.body).err().unwrap_or(Ending::ProgramEnded);
-        let Episode { points, steps, .. } = episode;
-        let actions = steps.len() as u32;
-        let outcome = Outcome { points, denominator: self.state.denominator, actions };
-        Trace { outcome, ending, steps }
+        episode.show(None);
+        let ending = episode.block(body).err().unwrap_or(Ending::ProgramEnded);
+        let Episode { points, steps, ended_by, .. } = episode;
+        let outcome =
+            Outcome { points, denominator: state.denominator, actions: steps.len() as u32 };
+        (Trace { outcome, ending, steps }, ended_by)
     }
 }
 
@@ -98,16 +129,32 @@ struct Episode<'a, R> {
     /// The states that each `WHILE`, known by its address, has met.
     seen: HashSet<(*const Statement, Robot, BTreeMap<Cell, u8>)>,
     steps: Vec<TraceStep>,
+    ended_by: Option<*const Statement>,
 }
 
 impl<R: Rules> Episode<'_, R> {
     fn block(&mut self, block: &[Statement]) -> Result<(), Ending> {
-        block.iter().try_for_each(|statement| self.statement(statement))
+        for statement in block {
+            if let Err(ending) = self.statement(statement) {
+                self.ended_by.get_or_insert(statement);
+                return Err(ending);
+            }
+        }
+        Ok(())
+    }
+
+    fn show(&mut self, statement: Option<&Statement>) {
+        let food = self.rules.food(&self.job.state.landmarks);
+        (self.job.watch)(statement, Scene { grid: &self.grid, robot: self.robot, food });
     }
 
     fn statement(&mut self, statement: &Statement) -> Result<(), Ending> {
         match statement {
-            Statement::Action(action) => self.act(*action)?,
+            Statement::Action(action) => {
+                let goes_on = self.act(*action);
+                self.show(Some(statement));
+                goes_on?;
+            }
             Statement::While(condition, body) => {
                 while self.holds(*condition)? {
                     if !self.seen.insert((statement, self.robot, self.changed_markers.clone())) {

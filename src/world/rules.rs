@@ -1,6 +1,7 @@
 //! What a task has to define.
 
 use super::grid::{Cell, Grid, Robot};
+use super::maps::Map;
 use super::numpy_rng::NumpyRng;
 use super::size::Sizes;
 use super::{Size, State};
@@ -10,6 +11,8 @@ pub(crate) struct Definition {
     pub default_size: Size,
     pub sizes: Sizes,
     pub layout: fn(Size, &mut NumpyRng) -> State,
+    /// Gives a user's map the task's meaning, or says what the task needs of a map.
+    pub adopt: fn(Map, &mut NumpyRng) -> Result<State, String>,
     /// The same rules in WGSL.
     pub shader: &'static str,
 }
@@ -18,6 +21,11 @@ pub(crate) struct Definition {
 pub(crate) trait Rules: Default {
     /// Called after every action. May change walls and flags, but not markers.
     fn judge(&mut self, step: Step, grid: &mut Grid, landmarks: &[Cell]) -> Reward;
+
+    /// A moving target that the grid does not show.
+    fn food(&self, _landmarks: &[Cell]) -> Option<Cell> {
+        None
+    }
 }
 
 /// Code that is generic over a task's rules; see `Task::with_rules`.

@@ -48,6 +48,14 @@ impl Score {
     }
 }
 
+/// A fraction in lowest terms, such as `13/36`.
+impl std::fmt::Display for Score {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let lowest = self.0.reduced();
+        write!(f, "{}/{}", lowest.numer(), lowest.denom())
+    }
+}
+
 /// Finds the distinct ones among a problem's states, which the engines run once each, and weighs
 /// their points into a [`Score`].
 #[derive(Clone, Debug)]

@@ -7,7 +7,16 @@ use std::fmt;
 pub const MAX_SIDE: usize = 128;
 
 /// A grid's rows and columns, its border of walls included. Written as `HxW`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Hash,
+    serde_with::SerializeDisplay,
+    serde_with::DeserializeFromStr,
+)]
 pub struct Size {
     /// The number of rows.
     pub height: usize,

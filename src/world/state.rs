@@ -1,6 +1,11 @@
 //! The state in which an episode starts.
 
+use super::Size;
 use super::grid::{Cell, Grid, Heading, Pose, Robot};
+use super::maps::Map;
+
+/// As many as the largest grid has cells.
+pub(crate) const MAX_DENOMINATOR: usize = super::MAX_SIDE * super::MAX_SIDE;
 
 /// An initial state. It prints as a row of text per row of the grid: `#` is a wall, `.` an empty
 /// cell and a digit a number of markers.
@@ -19,6 +24,23 @@ impl State {
         Self { grid, robot, landmarks: Vec::new(), denominator: denominator as u32 }
     }
 
+    /// A map as a state with no landmarks.
+    pub(super) fn drawn(map: Map, denominator: usize) -> Self {
+        Self { robot: map.robot, ..Self::new(map.grid, map.robot.cell, denominator) }
+    }
+
+    /// The same state with walls added below and to the right.
+    pub(super) fn padded(&self, size: Size) -> Self {
+        let grid = self.grid.padded(size);
+        let moved = |cell| {
+            let (row, column) = self.grid.row_and_column(cell);
+            grid.cell(row, column)
+        };
+        let robot = Robot { cell: moved(self.robot.cell), ..self.robot };
+        let landmarks = self.landmarks.iter().copied().map(moved).collect();
+        Self { grid, robot, landmarks, denominator: self.denominator }
+    }
+
     /// Where the robot starts.
     pub fn robot(&self) -> Pose {
         self.grid.pose(self.robot)
@@ -34,17 +56,6 @@ impl State {
 
 impl std::fmt::Display for State {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        let size = self.grid.size();
-        for cell in 0..size.cells() {
-            if cell > 0 && cell % size.width == 0 {
-                writeln!(f)?;
-            }
-            match self.grid.markers(cell) {
-                _ if self.grid.is_wall(cell) => f.write_str("#")?,
-                0 => f.write_str(".")?,
-                markers => write!(f, "{markers}")?,
-            }
-        }
-        Ok(())
+        f.write_str(&self.grid.rows(|cell| self.grid.symbol(cell)).join("\n"))
     }
 }

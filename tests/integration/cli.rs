@@ -1,55 +1,8 @@
-//! The binary, as users run it.
+//! `eval`, `sweep` and `devices` as users run them, and errors of the command line.
 
+use crate::binary::{Scratch, fails, json_lines, karel, succeeds, with_input, without_adapter};
 use crate::support::gpu;
 use serde_json::{Value, json};
-use std::io::{Seek, Write};
-use std::process::{Command, Stdio};
-
-/// A command from arguments that hold no spaces.
-pub fn karel(arguments: &str) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_karel-gpu"));
-    command.args(arguments.split_whitespace()).stdin(Stdio::null());
-    command
-}
-
-fn with_input(mut command: Command, input: impl AsRef<[u8]>) -> Command {
-    let mut file = tempfile::tempfile().unwrap();
-    file.write_all(input.as_ref()).unwrap();
-    file.rewind().unwrap();
-    command.stdin(file);
-    command
-}
-
-/// This build has no such backend, so wgpu finds no adapter.
-fn without_adapter(mut command: Command) -> Command {
-    command.env("WGPU_BACKEND", "noop");
-    command
-}
-
-/// Standard output and standard error of a command that must succeed.
-#[track_caller]
-pub fn succeeds(mut command: Command) -> (String, String) {
-    let output = command.output().unwrap();
-    let stderr = String::from_utf8(output.stderr).unwrap();
-    assert!(output.status.success(), "{command:?}: {stderr}");
-    (String::from_utf8(output.stdout).unwrap(), stderr)
-}
-
-#[track_caller]
-pub fn json_lines(command: Command) -> Vec<Value> {
-    succeeds(command).0.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
-}
-
-/// Checks that a command prints no result, one error with `message` in it, and exits with `code`.
-#[track_caller]
-pub fn fails(mut command: Command, code: i32, message: &str) {
-    let output = command.output().unwrap();
-    let stderr = String::from_utf8(output.stderr).unwrap();
-    assert_eq!(output.status.code(), Some(code), "{command:?}: {stderr}");
-    assert!(stderr.contains(message), "{command:?}: {stderr}");
-    assert_eq!(stderr.matches("error:").count(), 1, "{command:?}: {stderr}");
-    assert!(output.stdout.is_empty(), "{command:?}");
-}
 
 #[test]
 fn eval_prints_a_line_per_program_in_input_order() {
@@ -94,6 +47,25 @@ fn a_sweeps_output_is_the_same_on_any_device_threads_and_batch() {
 }
 
 #[test]
+fn the_first_state_moves_the_window() {
+    let returns = |options| {
+        let command = karel(&format!("eval --task topoff --json {options} -"));
+        let lines = json_lines(with_input(command, "DEF run m( move move putMarker m)"));
+        lines[0]["returns"].as_array().unwrap().clone()
+    };
+    assert_eq!(returns("--first-state 5 --states 20"), returns("--states 25")[5..]);
+}
+
+#[test]
+fn budgets_may_be_written_with_exponents_or_underscores() {
+    let search = |task, budget| {
+        json_lines(karel(&format!("search --task {task} --seeds 3 --json --budget {budget}")))
+    };
+    assert_eq!(search("maze", "1e9"), search("maze", "1_000_000"));
+    assert_eq!(search("snake", "1.5e2")[0]["evaluations"], 150);
+}
+
+#[test]
 fn with_no_adapter_a_large_sweep_takes_the_cpu() {
     let large = "sweep --task harvester --states 10000 --restarts 2 --threads 1";
     let (stdout, stderr) = succeeds(without_adapter(karel(large)));
@@ -115,6 +87,14 @@ fn usage_errors_exit_with_2() {
         ("sweep --restarts 0", "--restarts"),
         ("sweep --threads 0", "--threads"),
         ("sweep --max-calls 0", "--max-calls"),
+        ("sweep --k 10,0", "--k"),
+        ("sweep --method random", "only --method is hc"),
+        ("search --task maze --budget 1.5", "--budget"),
+        ("search --task maze --seeds 5..1", "a range such as 1..32"),
+        ("search --task maze --seeds 0..1e18", "at most 100000 seeds"),
+        ("search --task maze --method random --k 5", "no effect"),
+        ("search --task maze --first-state 999_990", "held out"),
+        ("eval --task maze --first-state 4294967295", "state numbers end at"),
         ("sweep --size 8", "such as 12x12"),
         ("sweep --size 8x8", "CleanHouse needs a grid of exactly 14x22, not 8x8"),
         ("sweep --task stair-climber --size 8x9", "square"),
@@ -129,15 +109,10 @@ fn usage_errors_exit_with_2() {
 
 #[test]
 fn other_failures_exit_with_1() {
-    let folder = tempfile::tempdir().unwrap();
-    let eval_file = |name: &str| {
-        let mut command = karel("eval --task maze");
-        command.arg(folder.path().join(name));
-        command
-    };
-    std::fs::write(folder.path().join("empty.txt"), " \n").unwrap();
-    std::fs::write(folder.path().join("bad.txt"), "DEF run m( move m)\nDEF run m( jump m)")
-        .unwrap();
+    let folder = Scratch::new();
+    let eval_file = |name: &str| folder.karel(&format!("eval --task maze {name}"));
+    folder.write("empty.txt", " \n");
+    folder.write("bad.txt", "DEF run m( move m)\nDEF run m( jump m)");
     fails(eval_file("missing.txt"), 1, "missing.txt");
     fails(eval_file("empty.txt"), 1, "empty.txt is empty");
     fails(eval_file("bad.txt"), 1, "bad.txt: line 2, column 12: expected a statement");

@@ -31,7 +31,7 @@ fn initial_states_are_the_originals() {
         let name = format!("{task} {}x{} state {}", row.height, row.width, row.state);
         assert_eq!(state.to_string(), row.rows.join("\n"), "{name}");
         let robot = state.robot();
-        let heading = ['N', 'E', 'S', 'W'][robot.heading as usize];
+        let heading = robot.heading.letter().chars().next().unwrap();
         assert_eq!((robot.row, robot.column, heading), row.agent, "{name}");
         let draws: Vec<_> = state.landmarks().skip(1).take(row.food_draws.len()).collect();
         assert_eq!(draws, row.food_draws, "{name}");

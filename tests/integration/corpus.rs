@@ -34,7 +34,7 @@ pub fn corpus(problem: &Problem, count: usize, seed: u64) -> Vec<Program> {
 /// Every program on the paths of some climbs.
 fn evolve(problem: &Problem, climbs: u64, seed: u64) -> Vec<Program> {
     let mut engine = cpu().engine(problem.clone()).unwrap();
-    let mut climbs = HillClimbing::default().seed(seed).climbs(0..climbs).unwrap();
+    let mut climbs = HillClimbing::default().climbs(250, seed, 0..climbs).unwrap();
     let mut programs = Vec::new();
     while let Some(finished) = climbs.advance(engine.as_mut()).unwrap() {
         programs.extend(finished.into_iter().flat_map(|climb| climb.path).map(|step| step.program));

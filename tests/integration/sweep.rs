@@ -1,68 +1,30 @@
 //! Batched hill climbing against a naive one, and sweeps against an independent implementation.
 
+use crate::naive::{Naive, Record};
 use crate::support::{cpu, devices, gpu, say};
-use karel_gpu::engine::{Accept, Device, Engine, ReferenceEngine};
-use karel_gpu::experiment::sweep;
-use karel_gpu::lang::{Mutation, Program, Sampler};
-use karel_gpu::random::StepKey;
-use karel_gpu::search::HillClimbing;
-use karel_gpu::world::{Problem, Score, Task};
+use karel_gpu::engine::{Device, Engine};
+use karel_gpu::experiment::{Convergence, Experiment, Setup, Sweep};
+use karel_gpu::lang::{Mutation, Sampler};
+use karel_gpu::search::{Accept, Climb, HillClimbing};
+use karel_gpu::world::Task;
 
 const SEED: u64 = 11;
+const CLIMBS: u64 = 12;
 
-/// The evaluations of a climb, and the (evaluation, program, score) of each point on its path.
-type Record = (u64, Vec<(u64, Program, Score)>);
-
-/// One program at a time on the reference interpreter, with no shortcut.
-fn naive_climb(problem: &Problem, sampler: &Sampler, accept: Accept, k: u32, climb: u64) -> Record {
-    let mut engine = ReferenceEngine::new(problem.clone());
-    let mut evaluations = 0;
-    let mut evaluate = |program: Program| {
-        evaluations += 1;
-        let score = engine.score(std::slice::from_ref(&program)).unwrap().remove(0);
-        (evaluations, program, score)
-    };
-    let key = |step| StepKey { seed: SEED, stream: problem.task() as u32, climb, step };
-    let mut path = vec![evaluate(sampler.sample(&mut key(0).rng(0)))];
-    for step in 1.. {
-        let current = path.last().unwrap();
-        let mut best = current.clone();
-        for index in 0..k {
-            let next = evaluate(sampler.neighbourhood(&current.1).draw(&mut key(step).rng(index)));
-            if next.2 > best.2 {
-                best = next;
-                if accept == Accept::First {
-                    break;
-                }
-            }
-        }
-        if best == *current {
-            break;
-        }
-        path.push(best);
-    }
-    (evaluations, path)
-}
-
-fn batched_climbs(engine: &mut dyn Engine, settings: &HillClimbing, count: u64) -> Vec<Record> {
-    let mut climbs = settings.climbs(0..count).unwrap();
+fn batched_climbs(engine: &mut dyn Engine, settings: &HillClimbing, k: u32) -> Vec<Record> {
+    let mut climbs = settings.climbs(k, SEED, 0..CLIMBS).unwrap();
     let mut all = Vec::new();
     while let Some(finished) = climbs.advance(engine).unwrap() {
         all.extend(finished);
     }
     assert_eq!(climbs.evaluations(), all.iter().map(|climb| climb.evaluations).sum::<u64>());
     all.sort_by_key(|climb| climb.number);
-    let record = |climb: karel_gpu::search::Climb| {
-        let path = climb.path.into_iter().map(|step| (step.evaluation, step.program, step.score));
-        (climb.evaluations, path.collect())
-    };
-    all.into_iter().map(record).collect()
+    all.into_iter().map(|climb: Climb| Record::new(climb.evaluations, climb.path)).collect()
 }
 
 #[test]
 fn batched_climbs_and_sweeps_equal_naive_ones_on_any_device_and_batch_size() {
-    const K: u32 = 45;
-    const CLIMBS: u64 = 12;
+    const KS: [u32; 2] = [6, 45];
     let mut devices = devices();
     devices.extend([Device::cpu(Some(1)).unwrap(), Device::cpu(Some(5)).unwrap()]);
     let variants = [
@@ -71,34 +33,41 @@ fn batched_climbs_and_sweeps_equal_naive_ones_on_any_device_and_batch_size() {
         (Mutation::Deep, Accept::Best),
     ];
     for &task in Task::BENCHMARK {
-        let problem = Problem::builder(task).states(8).build().unwrap();
+        let mut sweep = Sweep::new(Setup::new(&[task], 8));
+        (sweep.k, sweep.restarts, sweep.seed) = (KS.into(), CLIMBS, SEED);
+        let problem = sweep.setup.problems().unwrap().remove(0);
         let mut engines: Vec<_> =
             devices.iter().map(|d| d.engine(problem.clone()).unwrap()).collect();
         for (mutation, accept) in variants {
-            let sampler = Sampler::new(mutation);
-            let naive: Vec<Record> = (0..CLIMBS)
-                .map(|climb| naive_climb(&problem, &sampler, accept, K, climb))
-                .collect();
-            let settings = HillClimbing::default().k(K).sampler(sampler).accept(accept).seed(SEED);
-            for engine in &mut engines {
-                for batch in [7, 100, 1 << 16] {
-                    let batched =
-                        batched_climbs(engine.as_mut(), &settings.clone().batch(batch), CLIMBS);
-                    assert_eq!(batched, naive, "{task}, {mutation:?}, {accept:?}, batch {batch}");
-                }
-                assert_sweep_tallies(engine.as_mut(), &settings, &naive);
+            (sweep.climbing.sampler, sweep.climbing.accept) = (Sampler::new(mutation), accept);
+            let climb =
+                |k, number| Naive::new(&problem, &sweep.climbing, SEED).single_climb(number, k);
+            let naive = KS.map(|k| (0..CLIMBS).map(|number| climb(k, number)).collect::<Vec<_>>());
+            for (engine, batch) in
+                (0..engines.len()).flat_map(|e| [(e, Some(7)), (e, Some(100)), (e, None)])
+            {
+                let mut settings = sweep.climbing.clone();
+                settings.batch = batch;
+                let batched = batched_climbs(engines[engine].as_mut(), &settings, KS[1]);
+                assert_eq!(batched, naive[1], "{}, {task}, {settings:?}", devices[engine]);
             }
+            let results = Experiment::Sweep(sweep.clone()).run(&cpu(), None).unwrap();
+            assert_eq!(results.convergence.len(), KS.len());
+            results
+                .convergence
+                .iter()
+                .zip(&naive)
+                .for_each(|(tally, naive)| assert_tallies(tally, naive));
         }
     }
 }
 
-fn assert_sweep_tallies(engine: &mut dyn Engine, settings: &HillClimbing, naive: &[Record]) {
-    let result = sweep(engine, settings, naive.len() as u64, |_| {}).unwrap();
-    let ends: Vec<f64> = naive.iter().map(|(_, path)| path.last().unwrap().2.to_f64()).collect();
-    assert_eq!(result.evaluations(), naive.iter().map(|(evaluations, _)| evaluations).sum::<u64>());
+fn assert_tallies(tally: &Convergence, naive: &[Record]) {
+    let ends: Vec<f64> = naive.iter().map(|climb| climb.best().to_f64()).collect();
+    assert_eq!(tally.evaluations(), naive.iter().map(|climb| climb.evaluations).sum::<u64>());
     let mean = ends.iter().sum::<f64>() / ends.len() as f64;
-    assert!((result.mean_score().to_f64() - mean).abs() < 1e-12);
-    for (target, rate) in result.rates().into_iter().enumerate() {
+    assert!((tally.mean_score().to_f64() - mean).abs() < 1e-12);
+    for (target, rate) in tally.rates().into_iter().enumerate() {
         // Both sides are correctly rounded, and these fractions differ by far more than rounding.
         let reached = ends.iter().filter(|&&end| end >= target as f64 / 100.0).count();
         assert_eq!(rate, reached as f64 / ends.len() as f64);
@@ -120,17 +89,17 @@ const INDEPENDENT_RATES: [(Task, [f64; 4]); 10] = [
     (Task::Snake, [0.016, 0.002, 0.001, 0.000]),
 ];
 
-fn default_engine(device: &Device, task: Task) -> Box<dyn Engine> {
-    device.engine(Problem::builder(task).states(32).build().unwrap()).unwrap()
+fn default_sweep(task: Task, restarts: u64) -> Experiment {
+    let mut sweep = Sweep::new(Setup::new(&[task], 32));
+    sweep.restarts = restarts;
+    Experiment::Sweep(sweep)
 }
 
 #[test]
 fn rates_match_an_independent_implementation() {
     const CLIMBS: f64 = 1000.0;
     for (task, expected) in INDEPENDENT_RATES {
-        let mut engine = default_engine(&cpu(), task);
-        let result =
-            sweep(engine.as_mut(), &HillClimbing::default(), CLIMBS as u64, |_| {}).unwrap();
+        let result = &default_sweep(task, CLIMBS as u64).run(&cpu(), None).unwrap().convergence[0];
         for (target, theirs) in [25, 50, 75, 100].into_iter().zip(expected) {
             let ours = result.rates()[target];
             let pooled = (ours * CLIMBS + theirs * 3000.0) / (CLIMBS + 3000.0);
@@ -148,9 +117,9 @@ fn rates_match_an_independent_implementation() {
 fn a_default_sweep_finishes_under_one_episode_in_ten_thousand_on_the_cpu() {
     let Some(gpu) = gpu() else { return };
     for &task in Task::BENCHMARK {
-        let mut engine = default_engine(&gpu, task);
-        sweep(engine.as_mut(), &HillClimbing::default(), 100, |_| {}).unwrap();
-        let work = engine.work();
+        let (sweep, mut work) = (default_sweep(task, 100), Default::default());
+        let problem = &sweep.problems().unwrap()[0];
+        sweep.run_task(&gpu, problem, None, |progress| work = progress.work).unwrap();
         say(&format!("{task}: {work:?}"));
         assert!(work.episodes > 50_000 && work.finished_on_cpu * 10_000 < work.episodes);
     }

@@ -5,10 +5,11 @@ mod seen;
 
 pub(super) use machine::Machine;
 
-use super::{Engine, EpisodeResult, Evaluation, Neighbour, Scan, Work, score_of};
+use super::{Appetite, Engine, EpisodeResult, Evaluation, Neighbour, Scan, Work, score_of};
 use crate::Result;
-use crate::lang::Program;
 use crate::lang::bytecode::Compiler;
+use crate::lang::{Program, Sampler};
+use crate::random::StepKey;
 use crate::world::{Problem, Score};
 use rayon::ThreadPool;
 use rayon::prelude::*;
@@ -59,14 +60,20 @@ impl Engine for CpuEngine {
         Ok(self.in_parallel(programs, |worker, program| worker.score(program)))
     }
 
+    fn sample(&mut self, sampler: &Sampler, keys: &[StepKey]) -> Result<Vec<(Program, Score)>> {
+        Ok(self.in_parallel(keys, |worker, key| worker.scored(sampler.sample(&mut key.rng(0)))))
+    }
+
     /// Scores one neighbour after another, so nothing past the accepted one is even drawn.
     fn scan(&mut self, scans: &[Scan]) -> Result<Vec<Option<Neighbour>>> {
         Ok(self.in_parallel(scans, |worker, scan| {
-            scan.select(scan.programs().map(|program| {
-                let score = worker.score(&program);
-                (program, score)
-            }))
+            scan.select(scan.programs().map(|program| worker.scored(program)))
         }))
+    }
+
+    fn appetite(&self) -> Appetite {
+        let threads = self.pool.current_num_threads() as u32;
+        Appetite { batch: threads.min(32) << 18, first_scan: 1024, climbs: 8 * (threads - 1) + 1 }
     }
 
     fn work(&self) -> Work {
@@ -92,6 +99,11 @@ impl Worker<'_> {
         self.results.clear();
         self.results.extend(states.map(|state| self.machine.run(code, state)));
         &self.results
+    }
+
+    fn scored(&mut self, program: Program) -> (Program, Score) {
+        let score = self.score(&program);
+        (program, score)
     }
 
     fn score(&mut self, program: &Program) -> Score {

@@ -133,5 +133,5 @@ impl Report {
     }
 }
 
-// A return lies between -1 and 1, and no denominator is larger than the grid.
-const _: () = assert!(crate::world::MAX_SIDE.pow(2) <= i16::MAX as usize);
+// A return lies between -1 and 1.
+const _: () = assert!(crate::world::state::MAX_DENOMINATOR <= i16::MAX as usize);

@@ -11,8 +11,9 @@ pub use context::{Adapter, adapters};
 use super::cpu::Machine;
 use super::{Engine, EpisodeResult, Evaluation, Neighbour, Scan, Work, scan, score_of};
 use crate::Result;
-use crate::lang::Program;
 use crate::lang::bytecode::Compiler;
+use crate::lang::{Program, Sampler};
+use crate::random::StepKey;
 use crate::world::{Problem, Score};
 use kernel::{Episodes, Kernel};
 use layout::{Report, pack_programs};
@@ -141,6 +142,10 @@ impl Engine for GpuEngine {
 
     fn score(&mut self, programs: &[Program]) -> Result<Vec<Score>> {
         self.run(programs, score_of)
+    }
+
+    fn sample(&mut self, sampler: &Sampler, keys: &[StepKey]) -> Result<Vec<(Program, Score)>> {
+        Arc::clone(&self.pool).install(|| scan::sample_and_score(self, sampler, keys))
     }
 
     fn scan(&mut self, scans: &[Scan]) -> Result<Vec<Option<Neighbour>>> {

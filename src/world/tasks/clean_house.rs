@@ -17,6 +17,7 @@ pub const DEFINITION: Definition = Definition {
     default_size: SIZE,
     sizes: Sizes::Only(SIZE),
     layout,
+    adopt: super::harvester::DEFINITION.adopt,
     shader: super::harvester::DEFINITION.shader,
 };
 

@@ -1,6 +1,7 @@
 //! DoorKey. The landmarks are the key, the goal and the two doors.
 
-use crate::world::grid::{Cell, Grid};
+use crate::world::grid::{Cell, Grid, Heading};
+use crate::world::maps::Map;
 use crate::world::numpy_rng::NumpyRng;
 use crate::world::rules::{Definition, Effect, Reward, Rules, Step};
 use crate::world::size::Sizes;
@@ -10,6 +11,7 @@ pub const DEFINITION: Definition = Definition {
     default_size: Size::new(8, 8),
     sizes: Sizes::AtLeast(&[Size::new(5, 6)]),
     layout,
+    adopt,
     shader: include_str!("../../../shaders/tasks/door_key.wgsl"),
 };
 
@@ -30,6 +32,30 @@ fn layout(size: Size, rng: &mut NumpyRng) -> State {
     grid.set_markers(goal, 1);
     let landmarks = vec![key, goal, grid.cell(2, middle), grid.cell(3, middle)];
     State { landmarks, ..State::new(grid, robot, 2) }
+}
+
+/// The key is the marker that the robot can walk to, and the goal the one that it cannot.
+fn adopt(map: Map, _: &mut NumpyRng) -> Result<State, String> {
+    let doors = match map.doors[..] {
+        [door] => [door, door],
+        [first, second] => [first, second],
+        _ => return Err("one or two doors, drawn as `D`".into()),
+    };
+    let (mut flooded, mut stack) = (map.grid.clone(), vec![map.robot.cell]);
+    while let Some(cell) = stack.pop() {
+        if !flooded.is_wall(cell) {
+            flooded.set_wall(cell, true);
+            stack.extend(Heading::ALL.map(|way| flooded.beside(cell, way)));
+        }
+    }
+    let (near, far): (Vec<_>, Vec<_>) =
+        map.marked_cells().into_iter().partition(|&cell| flooded.is_wall(cell));
+    match (&near[..], &far[..]) {
+        (&[key], &[goal]) if map.grid.markers(key) == 1 && map.grid.markers(goal) == 1 => {
+            Ok(State { landmarks: vec![key, goal, doors[0], doors[1]], ..State::drawn(map, 2) })
+        }
+        _ => Err("one marker on the robot's side of the doors and one behind them".into()),
+    }
 }
 
 #[derive(Default)]

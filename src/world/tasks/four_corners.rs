@@ -1,6 +1,7 @@
 //! FourCorners. The inner corners are flagged.
 
 use crate::world::grid::{Cell, Grid};
+use crate::world::maps::Map;
 use crate::world::numpy_rng::NumpyRng;
 use crate::world::rules::{Definition, Effect, Reward, Rules, Step};
 use crate::world::size::Sizes;
@@ -10,17 +11,34 @@ pub const DEFINITION: Definition = Definition {
     default_size: Size::new(12, 12),
     sizes: Sizes::AtLeast(&[Size::new(4, 5)]),
     layout,
+    adopt,
     shader: include_str!("../../../shaders/tasks/four_corners.wgsl"),
 };
 
 fn layout(size: Size, rng: &mut NumpyRng) -> State {
     let mut grid = Grid::room(size);
-    let (bottom, right) = (size.height - 2, size.width - 2);
-    for (row, column) in [(1, 1), (1, right), (bottom, 1), (bottom, right)] {
-        grid.set_flag(grid.cell(row, column), true);
-    }
-    let robot = grid.cell(bottom, rng.int(2..right));
+    flag_corners(&mut grid);
+    let robot = grid.cell(size.height - 2, rng.int(2..size.width - 2));
     State::new(grid, robot, 4)
+}
+
+fn flag_corners(grid: &mut Grid) -> [Cell; 4] {
+    let (bottom, right) = (grid.size().height - 2, grid.size().width - 2);
+    let corners = [(1, 1), (1, right), (bottom, 1), (bottom, right)].map(|(r, c)| grid.cell(r, c));
+    corners.iter().for_each(|&corner| grid.set_flag(corner, true));
+    corners
+}
+
+fn adopt(mut map: Map, _: &mut NumpyRng) -> Result<State, String> {
+    let Size { height, width } = map.grid.size();
+    let corners = flag_corners(&mut map.grid);
+    if height.min(width) < 4
+        || corners.iter().any(|&cell| map.grid.is_wall(cell))
+        || !map.marked_cells().is_empty()
+    {
+        return Err("four open corners and no markers".into());
+    }
+    Ok(State::drawn(map, 4))
 }
 
 #[derive(Default)]

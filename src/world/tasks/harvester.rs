@@ -1,15 +1,18 @@
 //! Harvester.
 
 use crate::world::grid::{Cell, Grid};
+use crate::world::maps::Map;
 use crate::world::numpy_rng::NumpyRng;
 use crate::world::rules::{Definition, Effect, Reward, Rules, Step};
 use crate::world::size::Sizes;
+use crate::world::state::MAX_DENOMINATOR;
 use crate::world::{Size, State};
 
 pub const DEFINITION: Definition = Definition {
     default_size: Size::new(8, 8),
     sizes: Sizes::AtLeast(&[Size::new(3, 5)]),
     layout,
+    adopt,
     shader: include_str!("../../../shaders/tasks/harvester.wgsl"),
 };
 
@@ -20,6 +23,14 @@ fn layout(size: Size, rng: &mut NumpyRng) -> State {
     }
     let robot = grid.cell(size.height - 2, rng.int(2..size.width - 2));
     State::new(grid, robot, size.inner_cells())
+}
+
+fn adopt(map: Map, _: &mut NumpyRng) -> Result<State, String> {
+    let markers: usize = map.open_cells().map(|cell| usize::from(map.grid.markers(cell))).sum();
+    if !(1..=MAX_DENOMINATOR).contains(&markers) {
+        return Err(format!("from 1 to {MAX_DENOMINATOR} markers"));
+    }
+    Ok(State::drawn(map, markers))
 }
 
 #[derive(Default)]

@@ -1,6 +1,7 @@
 //! Maze. The goal is the only landmark.
 
 use crate::world::grid::{Cell, Grid, Heading};
+use crate::world::maps::Map;
 use crate::world::numpy_rng::NumpyRng;
 use crate::world::rules::{Definition, Reward, Rules, Step};
 use crate::world::size::Sizes;
@@ -10,6 +11,7 @@ pub const DEFINITION: Definition = Definition {
     default_size: Size::new(8, 8),
     sizes: Sizes::AtLeast(&[Size::new(3, 5), Size::new(5, 3)]),
     layout,
+    adopt,
     shader: include_str!("../../../shaders/tasks/maze.wgsl"),
 };
 
@@ -43,6 +45,10 @@ fn layout(size: Size, rng: &mut NumpyRng) -> State {
     let goal = rng.cell_where(&grid, 1..width - 1, |cell| !grid.is_wall(cell) && cell != start);
     grid.set_markers(goal, 1);
     State { landmarks: vec![goal], ..State::new(grid, start, 1) }
+}
+
+fn adopt(map: Map, _: &mut NumpyRng) -> Result<State, String> {
+    Ok(State { landmarks: vec![map.only_marked_cell("goal")?], ..State::drawn(map, 1) })
 }
 
 #[derive(Default)]

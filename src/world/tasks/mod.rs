@@ -24,6 +24,7 @@ macro_rules! tasks {
         /// A task: initial states and a reward. `parse` takes a name in any case, with or without
         /// `-` or `_`.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        #[derive(serde_with::SerializeDisplay, serde_with::DeserializeFromStr)]
         #[non_exhaustive]
         pub enum Task {
             $($(#[$doc])* $task,)*

@@ -1,6 +1,7 @@
 //! OneStroke.
 
 use crate::world::grid::{Cell, Grid};
+use crate::world::maps::Map;
 use crate::world::numpy_rng::NumpyRng;
 use crate::world::rules::{Definition, Effect, Reward, Rules, Step};
 use crate::world::size::Sizes;
@@ -10,6 +11,7 @@ pub const DEFINITION: Definition = Definition {
     default_size: Size::new(8, 8),
     sizes: Sizes::AtLeast(&[Size::new(3, 3)]),
     layout,
+    adopt,
     shader: include_str!("../../../shaders/tasks/one_stroke.wgsl"),
 };
 
@@ -17,6 +19,11 @@ fn layout(size: Size, rng: &mut NumpyRng) -> State {
     let grid = Grid::room(size);
     let robot = rng.cell_column_first(&grid, 1..size.width - 1);
     State::new(grid, robot, size.inner_cells())
+}
+
+fn adopt(map: Map, _: &mut NumpyRng) -> Result<State, String> {
+    let cells = map.open_cells().count();
+    Ok(State::drawn(map, cells))
 }
 
 #[derive(Default)]

@@ -1,6 +1,7 @@
 //! RandomMap: random walls and markers, and no reward.
 
 use crate::world::grid::{Cell, Grid, Heading, Robot};
+use crate::world::maps::Map;
 use crate::world::numpy_rng::NumpyRng;
 use crate::world::rules::{Definition, Reward, Rules, Step};
 use crate::world::size::Sizes;
@@ -10,6 +11,7 @@ pub const DEFINITION: Definition = Definition {
     default_size: Size::new(8, 8),
     sizes: Sizes::AtLeast(&[Size::new(3, 3)]),
     layout,
+    adopt,
     shader: include_str!("../../../shaders/tasks/random_map.wgsl"),
 };
 
@@ -72,6 +74,10 @@ fn walls(size: Size, rng: &mut NumpyRng) -> Grid {
             return grid;
         }
     }
+}
+
+fn adopt(map: Map, _: &mut NumpyRng) -> Result<State, String> {
+    Ok(State::drawn(map, 1))
 }
 
 #[derive(Default)]

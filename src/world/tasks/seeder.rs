@@ -1,6 +1,7 @@
 //! Seeder.
 
 use crate::world::grid::{Cell, Grid};
+use crate::world::maps::Map;
 use crate::world::numpy_rng::NumpyRng;
 use crate::world::rules::{Definition, Effect, Reward, Rules, Step};
 use crate::world::size::Sizes;
@@ -10,6 +11,7 @@ pub const DEFINITION: Definition = Definition {
     default_size: Size::new(8, 8),
     sizes: Sizes::AtLeast(&[Size::new(3, 5)]),
     layout,
+    adopt,
     shader: include_str!("../../../shaders/tasks/seeder.wgsl"),
 };
 
@@ -17,6 +19,13 @@ fn layout(size: Size, rng: &mut NumpyRng) -> State {
     let grid = Grid::room(size);
     let robot = rng.cell_column_first(&grid, 2..size.width - 2);
     State::new(grid, robot, size.inner_cells())
+}
+
+fn adopt(map: Map, _: &mut NumpyRng) -> Result<State, String> {
+    match map.open_cells().count() - map.marked_cells().len() {
+        0 => Err("an empty cell".into()),
+        empty => Ok(State::drawn(map, empty)),
+    }
 }
 
 #[derive(Default)]

@@ -1,6 +1,7 @@
 //! Snake. The body behind the robot is flagged; the landmarks are the draws for food.
 
 use crate::world::grid::{Cell, Grid, Heading, Robot};
+use crate::world::maps::Map;
 use crate::world::numpy_rng::NumpyRng;
 use crate::world::rules::{Definition, Effect, Reward, Rules, Step};
 use crate::world::size::Sizes;
@@ -10,6 +11,7 @@ pub const DEFINITION: Definition = Definition {
     default_size: Size::new(8, 8),
     sizes: Sizes::AtLeast(&[Size::new(3, 5)]),
     layout,
+    adopt,
     shader: include_str!("../../../shaders/tasks/snake.wgsl"),
 };
 
@@ -19,21 +21,29 @@ const RING: usize = 32;
 
 fn layout(size: Size, rng: &mut NumpyRng) -> State {
     let mut grid = Grid::room(size);
-    let columns = 1..size.width - 1;
     let robot = rng.cell_column_first(&grid, 2..size.width - 2);
-    let first_food = rng.cell_where(&grid, columns.clone(), |cell| cell != robot);
+    let first_food = rng.cell_where(&grid, 1..size.width - 1, |cell| cell != robot);
     grid.set_markers(first_food, 1);
+    State { landmarks: food_draws(&grid, first_food, rng), ..State::new(grid, robot, MEALS) }
+}
 
-    // Enough draws for any episode. At worst each meal rejects the next draw and its repeats.
-    let mut landmarks = vec![first_food];
+/// Enough draws for any episode. At worst each meal rejects the next draw and its repeats.
+fn food_draws(grid: &Grid, first_food: Cell, rng: &mut NumpyRng) -> Vec<Cell> {
+    let mut draw = || rng.cell_where(grid, 1..grid.size().width - 1, |cell| !grid.is_wall(cell));
+    let mut draws = vec![first_food];
     for _ in 1..MEALS {
-        let rejected = rng.cell(&grid, columns.clone());
-        landmarks.push(rejected);
-        while landmarks.last() == Some(&rejected) {
-            landmarks.push(rng.cell(&grid, columns.clone()));
+        let rejected = draw();
+        draws.push(rejected);
+        while draws.last() == Some(&rejected) {
+            draws.push(draw());
         }
     }
-    State { landmarks, ..State::new(grid, robot, MEALS) }
+    draws
+}
+
+fn adopt(map: Map, rng: &mut NumpyRng) -> Result<State, String> {
+    let landmarks = food_draws(&map.grid, map.only_marked_cell("first food")?, rng);
+    Ok(State { landmarks, ..State::drawn(map, MEALS) })
 }
 
 #[derive(Default)]
@@ -74,5 +84,9 @@ impl Rules for Snake {
             }
         }
         Reward::Points(ate.into())
+    }
+
+    fn food(&self, landmarks: &[Cell]) -> Option<Cell> {
+        (self.meals < MEALS).then(|| landmarks[self.food])
     }
 }

@@ -1,6 +1,7 @@
 //! StairClimber. The steps and the cells above them are flagged; the goal is the only landmark.
 
 use crate::world::grid::{Cell, Grid};
+use crate::world::maps::Map;
 use crate::world::numpy_rng::NumpyRng;
 use crate::world::rules::{Definition, Reward, Rules, Step};
 use crate::world::size::Sizes;
@@ -10,6 +11,7 @@ pub const DEFINITION: Definition = Definition {
     default_size: Size::new(12, 12),
     sizes: Sizes::SquaresFrom(4),
     layout,
+    adopt,
     shader: include_str!("../../../shaders/tasks/stair_climber.wgsl"),
 };
 
@@ -30,6 +32,27 @@ fn layout(size: Size, rng: &mut NumpyRng) -> State {
     let goal = steps[rng.int(start + 1..steps.len())];
     grid.set_markers(goal, 1);
     State { landmarks: vec![goal], ..State::new(grid, steps[start], 1) }
+}
+
+/// The stairs are the walls inside the border, and the robot must stay next to one. On the
+/// benchmark's maps that is the same rule.
+fn adopt(mut map: Map, _: &mut NumpyRng) -> Result<State, String> {
+    let goal = map.only_marked_cell("goal")?;
+    let Size { height, width } = map.grid.size();
+    for (row, column) in
+        (1..height - 1).flat_map(|row| (1..width - 1).map(move |column| (row, column)))
+    {
+        let cell = map.grid.cell(row, column);
+        if map.grid.is_wall(cell) {
+            for middle in [cell - width, cell, cell + width] {
+                (middle - 1..=middle + 1).for_each(|near| map.grid.set_flag(near, true));
+            }
+        }
+    }
+    if !map.grid.is_flagged(map.robot.cell) {
+        return Err("the robot to start next to the stairs: walls inside the border".into());
+    }
+    Ok(State { landmarks: vec![goal], ..State::drawn(map, 1) })
 }
 
 #[derive(Default)]

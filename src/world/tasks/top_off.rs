@@ -1,6 +1,7 @@
 //! TopOff. The cells that start with a marker are flagged.
 
 use crate::world::grid::{Cell, Grid};
+use crate::world::maps::Map;
 use crate::world::numpy_rng::NumpyRng;
 use crate::world::rules::{Definition, Effect, Reward, Rules, Step};
 use crate::world::size::Sizes;
@@ -10,6 +11,7 @@ pub const DEFINITION: Definition = Definition {
     default_size: Size::new(12, 12),
     sizes: Sizes::AtLeast(&[Size::new(3, 5)]),
     layout,
+    adopt,
     shader: include_str!("../../../shaders/tasks/top_off.wgsl"),
 };
 
@@ -24,6 +26,15 @@ fn layout(size: Size, rng: &mut NumpyRng) -> State {
         grid.set_flag(bottom_row + column, true);
     }
     State::new(grid, bottom_row + 1, markers)
+}
+
+fn adopt(mut map: Map, _: &mut NumpyRng) -> Result<State, String> {
+    let marked = map.marked_cells();
+    if marked.is_empty() || marked.iter().any(|&cell| map.grid.markers(cell) > 1) {
+        return Err("at least one marker, and no cell with several".into());
+    }
+    marked.iter().for_each(|&cell| map.grid.set_flag(cell, true));
+    Ok(State::drawn(map, marked.len()))
 }
 
 #[derive(Default)]

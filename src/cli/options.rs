@@ -1,0 +1,143 @@
+//! The groups of options that several commands have.
+
+use super::values::{count, number};
+use super::{input, output};
+use anyhow::Result;
+use karel_gpu::engine::{Device, DeviceChoice, MAX_THREADS};
+use karel_gpu::experiment::Setup;
+use karel_gpu::lang::{Mutation, Sampler};
+use karel_gpu::search::{Accept, HillClimbing, MAX_BATCH};
+use karel_gpu::world::{MAX_CALLS, MAX_STATES, Problem, Size};
+use std::path::PathBuf;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "World")]
+pub struct World {
+    /// Rows and columns of the grid, walls included [default: the task's own]
+    #[arg(long, value_name = "HxW")]
+    size: Option<Size>,
+    /// Take the initial states from a file of text grids
+    #[arg(long, value_name = "FILE", conflicts_with = "size")]
+    maps: Option<PathBuf>,
+    /// End an episode at an invalid action
+    #[arg(long)]
+    crashable: bool,
+    /// End an episode after this many actions and perceptions [default: 10000; similarity: 100]
+    #[arg(long, value_name = "N", value_parser = count::<u32>(MAX_CALLS.into()))]
+    max_calls: Option<u32>,
+}
+
+impl World {
+    /// Changes what the user has set.
+    pub fn apply(&self, mut setup: Setup) -> Result<Setup> {
+        if let Some(size) = self.size {
+            setup.sizes.values_mut().for_each(|own| *own = size);
+        }
+        setup.maps = self.maps.as_deref().map(input::parsed).transpose()?;
+        setup.crashable = self.crashable;
+        setup.max_calls = self.max_calls.unwrap_or(setup.max_calls);
+        // Only here is the file's name known, for a map that does not suit a task.
+        if let Some(path) = &self.maps {
+            anyhow::Context::with_context(setup.problems(), || input::name_of(path))?;
+        }
+        Ok(setup)
+    }
+}
+
+/// A world with a window of states.
+#[derive(clap::Args)]
+#[command(next_help_heading = "World")]
+pub struct Worlds {
+    /// Initial states for each program [default: 16; sweep and similarity: 32]
+    #[arg(long, value_name = "N", conflicts_with = "maps")]
+    #[arg(value_parser = count::<u32>(MAX_STATES.into()))]
+    states: Option<u32>,
+    /// The number of the first of them
+    #[arg(long, value_name = "N", default_value_t = 0, conflicts_with = "maps")]
+    #[arg(value_parser = number::<u32>(0..=u32::MAX.into()))]
+    first_state: u32,
+    #[command(flatten)]
+    world: World,
+}
+
+impl Worlds {
+    /// Changes what the user has set.
+    pub fn apply(&self, mut setup: Setup) -> Result<Setup> {
+        setup.states = self.states.unwrap_or(setup.states);
+        setup.first_state = self.first_state;
+        self.world.apply(setup)
+    }
+}
+
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+enum Space {
+    /// Programs, with mutation of their syntax trees
+    #[default]
+    Programmatic,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Search space")]
+pub struct Sampling {
+    /// The space to search
+    #[arg(long, value_enum, default_value_t, ignore_case = true)]
+    space: Space,
+    /// How programs are sampled and mutated
+    #[arg(long, value_enum, default_value_t, ignore_case = true)]
+    mutation: Mutation,
+    /// A TOML file of sampling weights and size limits [default: the thesis's]
+    #[arg(long, value_name = "FILE")]
+    grammar: Option<PathBuf>,
+}
+
+impl Sampling {
+    pub fn sampler(&self) -> Result<Sampler> {
+        let Space::Programmatic = self.space;
+        let grammar = self.grammar.as_deref().map(input::parsed).transpose()?;
+        Ok(Sampler::new(self.mutation).with_grammar(grammar.unwrap_or_default()))
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Climbing {
+    /// Which better neighbour a climb moves to
+    #[arg(long, value_enum, default_value_t, ignore_case = true)]
+    accept: Accept,
+    #[command(flatten)]
+    sampling: Sampling,
+    /// Programs that the engine is given at once; the results are the same [default: its choice]
+    #[arg(long, value_name = "N", value_parser = count::<u32>(MAX_BATCH.into()))]
+    #[arg(help_heading = "Hardware")]
+    batch: Option<u32>,
+}
+
+impl Climbing {
+    pub fn settings(&self) -> Result<HillClimbing> {
+        let mut settings = HillClimbing::default();
+        (settings.sampler, settings.accept, settings.batch) =
+            (self.sampling.sampler()?, self.accept, self.batch);
+        Ok(settings)
+    }
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Hardware")]
+pub struct Hardware {
+    /// Where programs run; the results are the same
+    #[arg(long, value_enum, default_value_t, ignore_case = true)]
+    pub device: DeviceChoice,
+    /// Worker threads [default: one per core]
+    #[arg(long, value_name = "N", value_parser = count::<usize>(MAX_THREADS as u64))]
+    pub threads: Option<usize>,
+}
+
+impl Hardware {
+    /// Opens the device for about `evaluations` on each of `problems`, and says which it is.
+    pub fn open(&self, problems: &[Problem], evaluations: u64) -> Result<Device> {
+        let states: usize = problems.iter().map(|problem| problem.states().len()).sum();
+        let device =
+            Device::open(self.device, self.threads, evaluations.saturating_mul(states as u64))?;
+        output::note(format_args!("device: {device}"));
+        Ok(device)
+    }
+}

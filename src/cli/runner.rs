@@ -1,0 +1,60 @@
+//! Runs an experiment task by task, with a progress bar and perhaps a run folder.
+
+use super::options::Hardware;
+use super::output;
+use super::progress::{Bar, rate};
+use anyhow::Result;
+use indicatif::HumanCount;
+use karel_gpu::experiment::{Experiment, Progress, Results, RunFolder};
+use karel_gpu::world::Problem;
+use std::path::Path;
+use std::time::Instant;
+
+/// `header`, if any, is printed once nothing more can be refused, and `print` gets each task's results.
+pub fn run(
+    experiment: &Experiment,
+    hardware: &Hardware,
+    out: Option<&Path>,
+    header: Option<String>,
+    print: impl Fn(&Problem, &Results) -> Result<()>,
+) -> Result<()> {
+    let problems = experiment.problems()?;
+    let device = hardware.open(&problems, experiment.expected_evaluations())?;
+    let folder = out.map(|path| RunFolder::open(path, experiment, &device)).transpose()?;
+    // A folder is completed even if no one reads the table.
+    let printed = |result| if folder.is_some() { output::unless_closed(result) } else { result };
+    printed(header.map_or(Ok(()), output::line))?;
+
+    let bar = Bar::new();
+    for (index, problem) in problems.iter().enumerate() {
+        bar.set_task(problem.task());
+        let (start, mut last) = (Instant::now(), Progress::default());
+        let results = experiment.run_task(&device, problem, folder.as_ref(), |progress| {
+            bar.update(
+                (index as f64 + progress.done) / problems.len() as f64,
+                progress.evaluations,
+                start,
+            );
+            last = progress;
+        })?;
+        printed(bar.suspend(|| print(problem, &results)))?;
+        bar.note(format!("{}: {}", problem.task(), speed(last, start, device.is_gpu())));
+    }
+    Ok(())
+}
+
+fn speed(Progress { evaluations, work, .. }: Progress, start: Instant, on_gpu: bool) -> String {
+    if evaluations == 0 {
+        return "already in the folder".into();
+    }
+    let speed = format!("{:.2} s, {}", start.elapsed().as_secs_f64(), rate(evaluations, start));
+    if !on_gpu {
+        return speed;
+    }
+    format!(
+        "{speed}; of {} episodes, {} rerun on the GPU and {} finished on the CPU",
+        HumanCount(work.episodes),
+        HumanCount(work.rerun_on_gpu),
+        HumanCount(work.finished_on_cpu)
+    )
+}

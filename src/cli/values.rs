@@ -1,0 +1,82 @@
+//! Parsers for the values of options.
+
+use karel_gpu::experiment::MAX_SEEDS;
+use karel_gpu::world::Task;
+use std::ops::RangeInclusive;
+
+/// The value of `--task`.
+#[derive(Clone)]
+pub struct Tasks(pub Vec<Task>);
+
+impl std::str::FromStr for Tasks {
+    type Err = karel_gpu::Error;
+
+    fn from_str(text: &str) -> karel_gpu::Result<Self> {
+        let mut tasks = Vec::new();
+        for name in text.split(',') {
+            let is_all = name.trim().eq_ignore_ascii_case("all");
+            let named = if is_all { Task::BENCHMARK.to_vec() } else { vec![name.parse()?] };
+            for task in named {
+                if !tasks.contains(&task) {
+                    tasks.push(task);
+                }
+            }
+        }
+        Ok(Self(tasks))
+    }
+}
+
+/// Reads `1000000`, `1_000_000` and `1e6`.
+fn whole_number(text: &str) -> Option<u64> {
+    let text = text.trim().replace('_', "");
+    let Some((mantissa, exponent)) = text.split_once(['e', 'E']) else { return text.parse().ok() };
+    let (whole, decimals) = mantissa.split_once('.').unwrap_or((mantissa, ""));
+    let zeros = exponent.parse::<u32>().ok()?.checked_sub(decimals.len() as u32)?;
+    format!("{whole}{decimals}").parse::<u64>().ok()?.checked_mul(10u64.checked_pow(zeros)?)
+}
+
+/// A parser for a whole number in `range`.
+pub fn number<T: TryFrom<u64>>(
+    range: RangeInclusive<u64>,
+) -> impl Fn(&str) -> Result<T, String> + Clone {
+    move |text| {
+        let number = whole_number(text).filter(|number| range.contains(number));
+        number.and_then(|number| T::try_from(number).ok()).ok_or_else(|| {
+            format!("expected a whole number from {} to {}", range.start(), range.end())
+        })
+    }
+}
+
+/// A parser for a whole number from 1 to `most`.
+pub fn count<T: TryFrom<u64>>(most: u64) -> impl Fn(&str) -> Result<T, String> + Clone {
+    number(1..=most)
+}
+
+/// The value of `--seeds`, in rising order.
+#[derive(Clone)]
+pub struct Seeds(pub Vec<u64>);
+
+impl std::str::FromStr for Seeds {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let mut seeds = std::collections::BTreeSet::new();
+        for part in text.split(',') {
+            let (first, last) = part.split_once("..").unwrap_or((part, part));
+            match (whole_number(first), whole_number(last.trim_start_matches('='))) {
+                (Some(first), Some(last)) if first <= last => {
+                    seeds.extend((first..=last).take(MAX_SEEDS as usize + 1))
+                }
+                _ => {
+                    return Err(
+                        "expected a seed, a range such as 1..32, or a comma list of them".into()
+                    );
+                }
+            }
+            if seeds.len() as u64 > MAX_SEEDS {
+                return Err(format!("there may be at most {MAX_SEEDS} seeds"));
+            }
+        }
+        Ok(Self(seeds.into_iter().collect()))
+    }
+}

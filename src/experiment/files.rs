@@ -1,0 +1,95 @@
+//! Files that an interruption cannot leave misleading: replaced whole, or grown by whole rows.
+
+use crate::Result;
+use crate::error::InFile;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use std::fs::File;
+use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
+use std::path::{Path, PathBuf};
+
+/// Ends the name of a file while it is being written.
+pub const PARTIAL_SUFFIX: &str = ".partial";
+
+/// Puts what `write` writes at `path` in one step, making its folder if need be.
+pub fn replace(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    let mut partial = path.as_os_str().to_owned();
+    partial.push(PARTIAL_SUFFIX);
+    let attempt = || {
+        path.parent().map(std::fs::create_dir_all).transpose()?;
+        let mut file = BufWriter::new(File::create(&partial)?);
+        write(&mut file)?;
+        file.into_inner()?.sync_data()?;
+        std::fs::rename(&partial, path)
+    };
+    attempt().inspect_err(|_| drop(std::fs::remove_file(&partial))).in_file(path)
+}
+
+pub fn write_csv(path: &Path, rows: impl IntoIterator<Item: Serialize>) -> Result<()> {
+    replace(path, |file| {
+        let mut writer = csv::Writer::from_writer(file);
+        rows.into_iter().try_for_each(|row| writer.serialize(row))?;
+        writer.flush()
+    })
+}
+
+pub fn read_csv<T: DeserializeOwned>(path: &Path) -> Result<Vec<T>> {
+    csv::Reader::from_path(path).and_then(|mut reader| reader.deserialize().collect()).in_file(path)
+}
+
+/// A CSV file to which rows are added. No field holds a line break.
+pub struct Log {
+    path: PathBuf,
+    writer: csv::Writer<File>,
+}
+
+impl Log {
+    /// Drops a last row that was cut short.
+    pub fn open(path: &Path) -> Result<Self> {
+        let open = || {
+            let mut file =
+                File::options().read(true).write(true).create(true).truncate(false).open(path)?;
+            let length = whole_rows_length(&mut file)?;
+            file.set_len(length)?;
+            file.seek(SeekFrom::Start(length))?;
+            io::Result::Ok(csv::WriterBuilder::new().has_headers(length == 0).from_writer(file))
+        };
+        Ok(Self { path: path.to_owned(), writer: open().in_file(path)? })
+    }
+
+    pub fn append(&mut self, row: &impl Serialize) -> Result<()> {
+        self.writer.serialize(row).in_file(&self.path)
+    }
+
+    pub fn flush(&mut self) -> Result<()> {
+        self.writer.flush().in_file(&self.path)
+    }
+}
+
+/// The whole rows of a [`Log`], one at a time. There are none if it does not exist.
+pub fn read_log<T: DeserializeOwned>(path: &Path) -> Result<impl Iterator<Item = Result<T>>> {
+    let open = || {
+        let mut file = File::open(path)?;
+        let length = whole_rows_length(&mut file)?;
+        file.rewind()?;
+        io::Result::Ok(csv::Reader::from_reader(file.take(length)).into_deserialize())
+    };
+    let rows = path.try_exists().in_file(path)?.then(open).transpose().in_file(path)?;
+    Ok(rows.into_iter().flatten().map(|row| row.in_file(path)))
+}
+
+/// The bytes up to the last line break.
+fn whole_rows_length(file: &mut File) -> io::Result<u64> {
+    let mut end = file.metadata()?.len();
+    while end > 0 {
+        let start = end.saturating_sub(4096);
+        let mut block = vec![0; (end - start) as usize];
+        file.seek(SeekFrom::Start(start))?;
+        file.read_exact(&mut block)?;
+        if let Some(at) = block.iter().rposition(|&byte| byte == b'\n') {
+            return Ok(start + at as u64 + 1);
+        }
+        end = start;
+    }
+    Ok(0)
+}

@@ -1,0 +1,63 @@
+//! The tasks and states of an experiment.
+
+use crate::Result;
+use crate::world::{DEFAULT_MAX_CALLS, Maps, Problem, ProblemBuilder, Size, Task};
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+
+/// The settings of one [`Problem`] for each of several tasks.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Setup {
+    /// The tasks, in the order in which they are run. None may stand twice.
+    pub tasks: Vec<Task>,
+    /// The size of each task's grid.
+    pub sizes: BTreeMap<Task, Size>,
+    /// The number of the first initial state.
+    pub first_state: u32,
+    /// How many initial states there are.
+    pub states: u32,
+    /// Initial states that take the place of the three settings above.
+    pub maps: Option<Maps>,
+    /// Whether an invalid action ends an episode.
+    pub crashable: bool,
+    /// The call limit.
+    pub max_calls: u32,
+}
+
+impl Setup {
+    /// The benchmark's set-up of `tasks`, on its first `states`.
+    pub fn new(tasks: &[Task], states: u32) -> Self {
+        Self {
+            tasks: tasks.to_vec(),
+            sizes: tasks.iter().map(|&task| (task, task.default_size())).collect(),
+            first_state: 0,
+            states,
+            maps: None,
+            crashable: false,
+            max_calls: DEFAULT_MAX_CALLS,
+        }
+    }
+
+    /// A problem for each task.
+    ///
+    /// # Errors
+    /// If a task does not allow its size or a map, or a number is past its limit.
+    pub fn problems(&self) -> Result<Vec<Problem>> {
+        let build = |&task: &Task| match &self.maps {
+            Some(maps) => self.builder(task).build_on(maps),
+            None => self.builder(task).build(),
+        };
+        self.tasks.iter().map(build).collect()
+    }
+
+    /// Leaves the maps aside.
+    pub(super) fn builder(&self, task: Task) -> ProblemBuilder {
+        Problem::builder(task)
+            .size(self.sizes.get(&task).copied().unwrap_or(task.default_size()))
+            .first_state(self.first_state)
+            .states(self.states)
+            .crashable(self.crashable)
+            .max_calls(self.max_calls)
+    }
+}

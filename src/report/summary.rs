@@ -1,0 +1,199 @@
+//! The tables that sum up runs.
+
+use super::{Cell, Named, Table};
+use crate::experiment::{Estimate, Experiment, SeedRun};
+use crate::world::Task;
+
+/// The targets of the convergence table, in hundredths.
+const TARGETS: [usize; 4] = [25, 50, 75, 100];
+
+pub fn tables(runs: &[Named]) -> Vec<Table> {
+    let searches: Vec<&Named> =
+        runs.iter().filter(|named| matches!(named.run.experiment, Experiment::Search(_))).collect();
+    let all = [
+        by_task_and_run("Best return", &searches, |run| run.best().best_reward),
+        by_task_and_run("Return of the best program on held-out states", &searches, |run| {
+            run.held_out_return
+        }),
+        learning(&searches),
+        best_programs(&searches),
+        convergence(runs),
+        similarity(runs),
+    ];
+    all.into_iter().filter(|table| !table.rows.is_empty()).collect()
+}
+
+/// The tasks that have results, in the order in which the runs name them.
+pub fn tasks<'a>(runs: impl IntoIterator<Item = &'a Named>) -> Vec<Task> {
+    let mut tasks = Vec::new();
+    for results in runs.into_iter().map(|named| &named.run.results) {
+        let swept = results.convergence.iter().map(|tally| tally.task());
+        for task in swept.chain(results.searches.iter().map(|run| run.task)) {
+            if !tasks.contains(&task) {
+                tasks.push(task);
+            }
+        }
+    }
+    tasks
+}
+
+impl Named {
+    pub(super) fn searches(&self, task: Task) -> impl Iterator<Item = &SeedRun> + Clone {
+        self.run.results.searches.iter().filter(move |run| run.task == task)
+    }
+
+    /// 0 for a run that is no search.
+    pub(super) fn budget(&self) -> u64 {
+        if let Experiment::Search(runs) = &self.run.experiment { runs.search.budget } else { 0 }
+    }
+
+    pub(super) fn best_after(&self, task: Task, evaluations: u64) -> Estimate {
+        self.searches(task).map(|run| run.best_return_after(evaluations)).collect()
+    }
+}
+
+/// A table with a row for each task and run that has one. The run's name is left out if there is
+/// only one.
+struct PerRun {
+    table: Table,
+    names_runs: bool,
+}
+
+impl PerRun {
+    fn new(
+        title: &str,
+        first: &str,
+        runs: usize,
+        columns: impl IntoIterator<Item: Into<String>>,
+    ) -> Self {
+        let names_runs = runs > 1;
+        let lead = [first.to_owned()].into_iter().chain(names_runs.then(|| "Run".to_owned()));
+        Self {
+            table: Table::new(title, lead.chain(columns.into_iter().map(Into::into))),
+            names_runs,
+        }
+    }
+
+    fn push(&mut self, first: Cell, named: &Named, cells: impl IntoIterator<Item = Cell>) {
+        if !self.names_runs && !named.run.is_complete {
+            self.table.notes = vec!["The run is unfinished.".into()];
+        }
+        let lead =
+            [first].into_iter().chain(self.names_runs.then(|| Cell::Text(named.name.clone())));
+        self.table.rows.push(lead.chain(cells).collect());
+    }
+}
+
+fn task_cell(task: Task) -> Cell {
+    Cell::Text(task.to_string())
+}
+
+fn by_task_and_run(what: &str, runs: &[&Named], value: fn(&SeedRun) -> f64) -> Table {
+    let header = ["Task"].into_iter().chain(runs.iter().map(|named| named.name.as_str()));
+    let mut table = Table::new(format!("{what}: mean and standard error over seeds"), header);
+    for task in tasks(runs.iter().copied()) {
+        let cell = |named: &&Named| named.searches(task).map(value).collect::<Estimate>().into();
+        table.rows.push([task_cell(task)].into_iter().chain(runs.iter().map(cell)).collect());
+    }
+    table
+}
+
+fn learning(runs: &[&Named]) -> Table {
+    let budget = runs.iter().map(|named| named.budget()).max().unwrap_or(1);
+    // The last four powers of ten.
+    let marks: Vec<u64> = (budget.ilog10().saturating_sub(3)..=budget.ilog10())
+        .map(|power| 10u64.pow(power))
+        .collect();
+    let columns =
+        ["Seeds".into(), "Solved".into()].into_iter().chain(marks.iter().map(u64::to_string));
+    let mut rows =
+        PerRun::new("Best return after so many evaluations", "Task", runs.len(), columns);
+    for task in tasks(runs.iter().copied()) {
+        for named in runs.iter().filter(|named| named.searches(task).next().is_some()) {
+            let solved = named.searches(task).filter(|run| run.best().best_reward == 1.0).count();
+            let counts = [named.searches(task).count(), solved].map(|n| Cell::Count(n as u64));
+            let after = |&mark: &u64| {
+                if mark <= named.budget() {
+                    named.best_after(task, mark).into()
+                } else {
+                    Cell::Empty
+                }
+            };
+            rows.push(task_cell(task), named, counts.into_iter().chain(marks.iter().map(after)));
+        }
+    }
+    rows.table
+}
+
+fn best_programs(runs: &[&Named]) -> Table {
+    let columns = ["Seed", "Return", "Held out", "Program"];
+    let mut rows = PerRun::new("The best program of any seed", "Task", runs.len(), columns);
+    for task in tasks(runs.iter().copied()) {
+        for named in runs {
+            // Held-out returns play no part in the choice, or they would be held out no more.
+            let by_return =
+                |a: &&SeedRun, b: &&SeedRun| b.best().best_reward.total_cmp(&a.best().best_reward);
+            let Some(run) = named.searches(task).min_by(by_return) else { continue };
+            let number = |value| Cell::Mean { mean: value, standard_error: None, decimals: 3 };
+            let program = Cell::Code(run.best().best_program.to_string());
+            let cells = [
+                Cell::Count(run.seed),
+                number(run.best().best_reward),
+                number(run.held_out_return),
+                program,
+            ];
+            rows.push(task_cell(task), named, cells);
+        }
+    }
+    rows.table
+}
+
+fn convergence(runs: &[Named]) -> Table {
+    let runs: Vec<&Named> =
+        runs.iter().filter(|named| !named.run.results.convergence.is_empty()).collect();
+    let targets = TARGETS.map(|target| format!("Rate ≥ {}", target as f64 / 100.0));
+    let columns = ["K", "Climbs", "Return"].map(String::from).into_iter().chain(targets);
+    let mut rows =
+        PerRun::new("Where climbs end: mean and standard error", "Task", runs.len(), columns);
+    for task in tasks(runs.iter().copied()) {
+        for named in &runs {
+            for tally in named.run.results.convergence.iter().filter(|tally| tally.task() == task) {
+                let lead = [
+                    Cell::Count(tally.k().into()),
+                    Cell::Count(tally.restarts()),
+                    tally.returns().into(),
+                ];
+                let rates = tally.rate_estimates();
+                rows.push(
+                    task_cell(task),
+                    named,
+                    lead.into_iter().chain(TARGETS.map(|target| rates[target].into())),
+                );
+            }
+        }
+    }
+    rows.table
+}
+
+fn similarity(runs: &[Named]) -> Table {
+    let runs: Vec<&Named> =
+        runs.iter().filter(|named| !named.run.results.similarity.is_empty()).collect();
+    let columns = ["Chains", "Similarity", "Identity rate"];
+    let mut rows = PerRun::new(
+        "Behaviour under mutation: mean and standard error",
+        "Mutations",
+        runs.len(),
+        columns,
+    );
+    for named in runs {
+        for point in &named.run.results.similarity {
+            let cells = [
+                Cell::Count(point.similarity.count()),
+                point.similarity.into(),
+                point.identity_rate.into(),
+            ];
+            rows.push(Cell::Count(point.mutations.into()), named, cells);
+        }
+    }
+    rows.table
+}

@@ -1,0 +1,120 @@
+//! The thesis's tables and figures of the programmatic space, as presets.
+
+mod comparison;
+
+use crate::experiment::{Experiment, Results, SearchRuns, Setup, Similarity, Sweep};
+use crate::lang::{Mutation, Sampler};
+use crate::report::Table;
+use crate::world::{Size, Task};
+
+/// A table or figure of the thesis.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[non_exhaustive]
+pub enum Preset {
+    /// Hill climbing's returns after 10^6 evaluations
+    #[value(name = "table-4.1")]
+    Table41,
+    /// Its learning curves
+    #[value(name = "figure-4.1")]
+    Figure41,
+    /// Its learning curves in crashable worlds
+    #[value(name = "figure-4.2")]
+    Figure42,
+    /// Behaviour similarity and identity rate
+    #[value(name = "figure-4.3")]
+    Figure43,
+    /// Convergence rates with K = 250
+    #[value(name = "figure-4.4")]
+    Figure44,
+    /// Convergence rates with K = 10 and K = 1,000
+    #[value(name = "figure-4.5")]
+    Figure45,
+    /// The time to make a neighbour
+    #[value(name = "appendix-c")]
+    AppendixC,
+}
+
+/// How much of an experiment to run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scale {
+    /// As in the thesis.
+    Full,
+    /// Fewer seeds, evaluations, climbs or chains.
+    Quick,
+}
+
+impl Scale {
+    fn pick<T>(self, full: T, quick: T) -> T {
+        if self == Self::Full { full } else { quick }
+    }
+}
+
+impl Preset {
+    /// Its name on the command line, such as `table-4.1`.
+    pub fn name(self) -> String {
+        clap::ValueEnum::to_possible_value(&self).expect("none is hidden").get_name().to_owned()
+    }
+
+    /// The experiment behind it, with a name that presets share if they share the experiment.
+    /// Appendix C has none: its timing is taken by [`Self::comparison`].
+    pub fn experiment(self, scale: Scale) -> Option<(&'static str, Experiment)> {
+        Some(match self {
+            Self::Table41 | Self::Figure41 => ("hc", searches(false, scale.pick(32, 8), scale)),
+            Self::Figure42 => ("hc-crashable", searches(true, scale.pick(16, 8), scale)),
+            Self::Figure43 => {
+                let chains = scale.pick(1000, 250);
+                (
+                    "similarity",
+                    Experiment::Similarity(Similarity { chains, ..Similarity::default() }),
+                )
+            }
+            Self::Figure44 => ("sweep-k250", sweep(&[250], scale.pick(10_000, 500))),
+            Self::Figure45 => ("sweep-k10-k1000", sweep(&[10, 1000], scale.pick(250, 100))),
+            Self::AppendixC => return None,
+        })
+    }
+
+    /// The `results` of the preset's experiment beside the published values, with notes on where
+    /// the set-ups differ.
+    pub fn comparison(self, scale: Scale, results: &Results) -> Table {
+        let mut table = comparison::table(self, results);
+        if scale == Scale::Quick
+            && let Some((_, experiment)) = self.experiment(scale)
+        {
+            let full =
+                self.experiment(Scale::Full).map(|(_, full)| extent(&full)).unwrap_or_default();
+            table.notes.insert(
+                0,
+                format!("Quick run: {}, where the thesis has {full}.", extent(&experiment)),
+            );
+        }
+        table
+    }
+}
+
+fn extent(experiment: &Experiment) -> String {
+    match experiment {
+        Experiment::Sweep(sweep) => format!("{} climbs", sweep.restarts),
+        Experiment::Search(runs) => {
+            format!("{} seeds of {} evaluations", runs.seeds.len(), runs.search.budget)
+        }
+        Experiment::Similarity(similarity) => format!("{} chains", similarity.chains),
+    }
+}
+
+fn searches(crashable: bool, seeds: u64, scale: Scale) -> Experiment {
+    let mut runs = SearchRuns::new(Setup { crashable, ..Setup::new(Task::BENCHMARK, 16) });
+    runs.setup.sizes.insert(Task::Maze, Size::new(12, 12));
+    runs.seeds = (1..=seeds).collect();
+    runs.search.budget = scale.pick(1_000_000, 100_000);
+    runs.search.climbing.sampler = Sampler::new(Mutation::Shallow);
+    Experiment::Search(runs)
+}
+
+fn sweep(k: &[u32], restarts: u64) -> Experiment {
+    let mut setup = Setup::new(Task::BENCHMARK, 32);
+    for (_, size) in setup.sizes.iter_mut().filter(|(task, _)| **task != Task::CleanHouse) {
+        *size = Size::new(8, 8);
+    }
+    Experiment::Sweep(Sweep { k: k.to_vec(), restarts, ..Sweep::new(setup) })
+}

@@ -1,0 +1,174 @@
+//! Initial states that users draw as text.
+
+use super::grid::{Cell, Grid, Heading, Robot};
+use super::{MAX_SIDE, MAX_STATES, Size};
+use crate::{Error, Result};
+use std::fmt;
+
+/// Maps for [`ProblemBuilder::build_on`](super::ProblemBuilder::build_on). `parse` reads grids that
+/// are separated by blank lines:
+///
+/// ```
+/// let maps: karel_gpu::world::Maps = ["#####", "#>.1#", "#####"].join("\n").parse()?;
+/// # Ok::<(), karel_gpu::Error>(())
+/// ```
+///
+/// `#` is a wall, `.` an empty cell, a digit a number of markers, `D` a door, and one of `^>v<` the
+/// robot. To start it on a marker, put a line such as `robot 1 3 W` under the grid instead.
+#[derive(Clone, Debug, serde_with::SerializeDisplay, serde_with::DeserializeFromStr)]
+pub struct Maps(pub(super) Vec<Map>);
+
+/// A map before a task has given it a meaning.
+#[derive(Clone, Debug)]
+pub(crate) struct Map {
+    pub grid: Grid,
+    pub robot: Robot,
+    /// Walls that DoorKey's key opens.
+    pub doors: Vec<Cell>,
+    /// Where it starts in the text.
+    pub(super) line: usize,
+}
+
+impl Map {
+    pub fn open_cells(&self) -> impl Iterator<Item = Cell> {
+        (0..self.grid.size().cells()).filter(|&cell| !self.grid.is_wall(cell))
+    }
+
+    pub fn marked_cells(&self) -> Vec<Cell> {
+        self.open_cells().filter(|&cell| self.grid.markers(cell) > 0).collect()
+    }
+
+    /// The one cell that has markers, which the task calls `role`.
+    pub fn only_marked_cell(&self, role: &str) -> Result<Cell, String> {
+        match self.marked_cells()[..] {
+            [cell] if cell != self.robot.cell => Ok(cell),
+            _ => Err(format!("markers on one cell, the {role}, which is not the robot's")),
+        }
+    }
+}
+
+/// A line's number and text.
+type Line<'a> = (usize, &'a str);
+
+fn fault(line: usize, message: impl fmt::Display) -> Error {
+    Error::Content(format!("line {line}: {message}"))
+}
+
+impl std::str::FromStr for Maps {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let text = text.replace("\r\n", "\n").replace('\u{feff}', "");
+        let lines = (1..).zip(text.split(['\n', '\r']).map(str::trim));
+        let lines: Vec<Line> = lines.filter(|(_, line)| !line.starts_with("//")).collect();
+        let mut maps = Vec::new();
+        for block in lines.split(|(_, line)| line.is_empty()).filter(|block| !block.is_empty()) {
+            if maps.len() == MAX_STATES as usize {
+                return Err(fault(block[0].0, format!("there may be at most {MAX_STATES} maps")));
+            }
+            maps.push(read_map(block)?);
+        }
+        if maps.is_empty() {
+            return Err(Error::Content("there is no map".into()));
+        }
+        Ok(Self(maps))
+    }
+}
+
+fn read_map(block: &[Line]) -> Result<Map> {
+    let line = block[0].0;
+    let is_robot_line = |(_, text): &Line| text.to_ascii_lowercase().starts_with("robot");
+    let (robot_lines, rows): (Vec<Line>, Vec<Line>) =
+        block.iter().copied().partition(is_robot_line);
+    let Some(&(_, first_row)) = rows.first() else {
+        return Err(fault(line, "a `robot` line must stand right under its grid"));
+    };
+    let size = Size::new(rows.len(), first_row.chars().count());
+    if size.height.max(size.width) > MAX_SIDE {
+        return Err(fault(line, format!("a map may be at most {MAX_SIDE}x{MAX_SIDE}, not {size}")));
+    }
+
+    let mut grid = Grid::solid(size);
+    let (mut robots, mut doors) = (Vec::new(), Vec::new());
+    for (row, &(line, text)) in rows.iter().enumerate() {
+        check_row(text, size.width).map_err(|message| fault(line, message))?;
+        for (column, symbol) in text.chars().enumerate().filter(|&(_, symbol)| symbol != '#') {
+            if [0, size.height - 1].contains(&row) || [0, size.width - 1].contains(&column) {
+                return Err(fault(line, "the map's border must be all walls (`#`)"));
+            }
+            let cell = grid.cell(row, column);
+            let symbol = symbol.to_ascii_lowercase();
+            grid.set_wall(cell, symbol == 'd');
+            if symbol == 'd' {
+                doors.push(cell);
+            } else if let Some(heading) = Heading::ALL.into_iter().find(|h| h.arrow() == symbol) {
+                robots.push(Robot { cell, heading });
+            } else if let Some(markers) = symbol.to_digit(10) {
+                grid.set_markers(cell, markers as u8);
+            }
+        }
+    }
+    for (line, text) in robot_lines {
+        let expected = "expected `robot ROW COLUMN N|E|S|W` with an open cell, counted from 0";
+        robots.push(read_robot(text, &grid).ok_or_else(|| fault(line, expected))?);
+    }
+    match robots[..] {
+        [robot] => Ok(Map { grid, robot, doors, line }),
+        [] => Err(fault(line, "the map has no robot: draw it as one of ^ > v <")),
+        _ => Err(fault(
+            line,
+            format!("the map has {} robots; a blank line ends a map", robots.len()),
+        )),
+    }
+}
+
+fn check_row(text: &str, width: usize) -> Result<(), String> {
+    match (text.chars().find(|&symbol| !"#.0123456789dD^>vV<".contains(symbol)), text.len()) {
+        (Some(space), _) if space.is_whitespace() => {
+            Err("a row may hold no space: write `.` for an empty cell, and `//` before a comment"
+                .into())
+        }
+        (Some(symbol), _) => Err(format!("{symbol:?} is none of # . 0-9 D ^ > v <")),
+        (None, cells) if cells != width => {
+            Err(format!("ragged rows: this one has {cells} cells and the map's first has {width}"))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn read_robot(text: &str, grid: &Grid) -> Option<Robot> {
+    let words = text.split(|c: char| c.is_whitespace() || ",:".contains(c));
+    let [_, row, column, heading] = words.filter(|word| !word.is_empty()).collect::<Vec<_>>()[..]
+    else {
+        return None;
+    };
+    let row = row.parse().ok().filter(|&row| row < grid.size().height)?;
+    let column = column.parse().ok().filter(|&column| column < grid.size().width)?;
+    let heading = Heading::ALL.into_iter().find(|h| h.letter().eq_ignore_ascii_case(heading))?;
+    let cell = grid.cell(row, column);
+    (!grid.is_wall(cell)).then_some(Robot { cell, heading })
+}
+
+impl Maps {
+    /// The smallest size that holds every map. Smaller maps are filled up to it with walls.
+    pub fn size(&self) -> Size {
+        let sizes = self.0.iter().map(|map| map.grid.size());
+        sizes.fold(Size::new(0, 0), |a, b| Size::new(a.height.max(b.height), a.width.max(b.width)))
+    }
+}
+
+impl fmt::Display for Maps {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        for Map { grid, robot, doors, .. } in &self.0 {
+            let symbol = |cell| if doors.contains(&cell) { 'D' } else { grid.symbol(cell) };
+            let super::Pose { row, column, heading } = grid.pose(*robot);
+            writeln!(
+                f,
+                "{}\nrobot {row} {column} {}\n",
+                grid.rows(symbol).join("\n"),
+                heading.letter()
+            )?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,124 @@
+//! An episode picture by picture, for showing it.
+
+use super::grid::{Cell, Grid, Robot};
+use super::reference::{self, Trace, TraceStep};
+use super::{Pose, Problem, Size, State};
+use crate::lang::listing::Listing;
+use crate::lang::{Program, Statement};
+
+/// The world at one moment.
+#[derive(Clone, Copy, Debug)]
+pub struct Scene<'a> {
+    pub(super) grid: &'a Grid,
+    pub(super) robot: Robot,
+    pub(super) food: Option<Cell>,
+}
+
+/// What a cell of a [`Scene`] holds, apart from the robot.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Tile {
+    /// Whether it is a wall.
+    pub wall: bool,
+    /// Its markers.
+    pub markers: u8,
+    /// Whether the task singles it out: stairs, a cell to top off, a corner, or the snake's body.
+    pub special: bool,
+    /// Whether Snake's food is on it.
+    pub food: bool,
+}
+
+impl Scene<'_> {
+    /// The size of the grid.
+    pub fn size(&self) -> Size {
+        self.grid.size()
+    }
+
+    /// The robot.
+    pub fn robot(&self) -> Pose {
+        self.grid.pose(self.robot)
+    }
+
+    /// A cell inside the grid.
+    pub fn tile(&self, row: usize, column: usize) -> Tile {
+        let (grid, cell) = (self.grid, self.grid.cell(row, column));
+        let (wall, markers) = (grid.is_wall(cell), grid.markers(cell));
+        Tile { wall, markers, special: grid.is_flagged(cell), food: self.food == Some(cell) }
+    }
+}
+
+/// The start of an episode, or the moment after an action.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Frame<'a> {
+    /// The actions so far.
+    pub number: usize,
+    /// The last of them.
+    pub step: Option<TraceStep>,
+    /// The index of its line in [`Replay::listing`].
+    pub line: usize,
+    /// The return so far.
+    pub total: f64,
+    /// The world.
+    pub scene: Scene<'a>,
+}
+
+/// An episode that can be played any number of times.
+pub struct Replay<'a> {
+    problem: &'a Problem,
+    state: &'a State,
+    body: Vec<Statement>,
+    listing: Listing,
+    trace: Trace,
+    last_line: usize,
+}
+
+impl<'a> Replay<'a> {
+    /// Runs `program` from `state`, a state of the problem's task.
+    pub fn new(problem: &'a Problem, program: &Program, state: &'a State) -> Self {
+        let body = program.statements();
+        let listing = Listing::new(&body);
+        let (trace, last) = reference::run(problem, &body, state, &mut |_, _| {});
+        let last_line = last.map_or(listing.lines.len() - 1, |last| listing.line_of(last));
+        Self { problem, state, body, listing, trace, last_line }
+    }
+
+    /// The program, with one statement a line.
+    pub fn listing(&self) -> &[String] {
+        &self.listing.lines
+    }
+
+    /// The size of the grid.
+    pub fn size(&self) -> Size {
+        self.state.grid.size()
+    }
+
+    /// The record of the episode.
+    pub fn trace(&self) -> &Trace {
+        &self.trace
+    }
+
+    /// The index of the line at which the episode ended.
+    pub fn last_line(&self) -> usize {
+        self.last_line
+    }
+
+    /// Shows `watch` each frame, until it fails.
+    ///
+    /// # Errors
+    /// The first error of `watch`.
+    pub fn play<E>(&self, mut watch: impl FnMut(Frame) -> Result<(), E>) -> Result<(), E> {
+        let (mut number, mut points, mut result) = (0, 0, Ok(()));
+        reference::run(self.problem, &self.body, self.state, &mut |statement, scene| {
+            let step = statement.map(|_| self.trace.steps[number - 1]);
+            points += step.map_or(0, |step| step.points);
+            let line = statement.map_or(0, |statement| self.listing.line_of(statement));
+            let total = f64::from(points) / f64::from(self.state.denominator);
+            if result.is_ok() {
+                result = watch(Frame { number, step, line, total, scene });
+            }
+            number += 1;
+        });
+        result
+    }
+}

@@ -1,0 +1,150 @@
+//! Batched searches against naive ones, and against the published learning curves.
+
+use crate::binary::{Scratch, json_lines, with_input};
+use crate::naive::{Naive, Record};
+use crate::support::{conformance, cpu, devices, program, say};
+use karel_gpu::engine::Engine;
+use karel_gpu::experiment::{Estimate, Experiment};
+use karel_gpu::lang::{Mutation, Sampler};
+use karel_gpu::reproduce::{Preset, Scale};
+use karel_gpu::search::{Accept, Method, Search, scheduled_k};
+use karel_gpu::world::{Problem, Task};
+use std::collections::BTreeMap;
+
+const SEEDS: [u64; 3] = [1, 2, 1 << 40];
+
+fn batched(engine: &mut dyn Engine, search: &Search) -> Vec<Record> {
+    let mut searches = search.start(&SEEDS, engine).unwrap();
+    let mut all = Vec::new();
+    while let Some(finished) = searches.advance(engine).unwrap() {
+        all.extend(finished);
+    }
+    assert_eq!(searches.evaluations(), all.iter().map(|result| result.evaluations).sum::<u64>());
+    all.sort_by_key(|result| result.seed);
+    all.into_iter().map(|result| Record::new(result.evaluations, result.improvements)).collect()
+}
+
+/// Every method, with budgets that end among the `init` programs, in the first climb and later.
+fn searches() -> Vec<Search> {
+    let walk = "WHILE c( noMarkersPresent c) w( turnLeft move w) pickMarker";
+    let init = vec![program("putMarker"), program("move"), program(walk), program("move")];
+    let mut searches = Vec::new();
+    for (method, accept) in [
+        (Method::Hc, Accept::First),
+        (Method::Hc, Accept::Best),
+        (Method::ScheduledHc, Accept::First),
+        (Method::ScheduledHc, Accept::Best),
+        (Method::Random, Accept::First),
+    ] {
+        for (budget, init) in [(1, &[][..]), (17, &[]), (2503, &[]), (2, &init), (700, &init)] {
+            let mut search = Search::default();
+            (search.method, search.k, search.budget, search.init) =
+                (method, 20, budget, init.into());
+            search.climbing.accept = accept;
+            search.climbing.sampler =
+                Sampler::new([Mutation::Deep, Mutation::Shallow][searches.len() % 2]);
+            searches.push(search);
+        }
+    }
+    searches
+}
+
+#[test]
+fn every_method_equals_a_naive_search_on_both_engines() {
+    let (mut solved, mut unsolved) = (0, 0);
+    for task in [Task::StairClimber, Task::TopOff, Task::DoorKey] {
+        let problem = Problem::builder(task).states(4).build().unwrap();
+        let mut engines: Vec<_> =
+            devices().iter().map(|d| d.engine(problem.clone()).unwrap()).collect();
+        for mut search in searches() {
+            let naive =
+                SEEDS.map(|seed| Naive::new(&problem, &search.climbing, seed).search(&search));
+            solved += naive.iter().filter(|run| run.evaluations < search.budget).count();
+            unsolved += naive.iter().filter(|run| !run.best().is_perfect()).count();
+            for batch in [None, Some(37)] {
+                search.climbing.batch = batch;
+                for engine in &mut engines {
+                    assert_eq!(batched(engine.as_mut(), &search), naive, "{task}, {search:?}");
+                }
+            }
+        }
+    }
+    assert!(solved > 20 && unsolved > 20);
+}
+
+#[test]
+fn the_schedule_rises_from_32_to_2048() {
+    // At 100 of 10^6 the cosine is 1/2, so K is 32 times the fourth root of 64: 90.5.
+    let ks = [0, 1, 100, 1_000_000].map(|spent| scheduled_k(spent, 1_000_000));
+    assert_eq!(ks, [32, 32, 91, 2048]);
+}
+
+#[test]
+fn returns_are_those_that_eval_gives_on_the_searched_and_held_out_states() {
+    let folder = Scratch::new();
+    folder.write("init.txt", "DEF run m( putMarker move putMarker m)");
+    let search =
+        "search --task seeder --size 6x7 --crashable --seeds 4 --budget 300 --init init.txt --json";
+    let found = &json_lines(folder.karel(search))[0];
+    for (field, states) in
+        [("best_return", ""), ("held_out_return", "--first-state 1e6 --states 1000")]
+    {
+        let eval =
+            folder.karel(&format!("eval --task seeder --size 6x7 --crashable --json {states}"));
+        let lines = json_lines(with_input(eval, found["best_program"].as_str().unwrap()));
+        assert_eq!(lines[0]["mean_return"], found[field]);
+    }
+}
+
+#[derive(serde::Deserialize)]
+struct Curve {
+    method: String,
+    task: Task,
+    crashable: bool,
+    mean_and_se_at: BTreeMap<u64, (f64, f64)>,
+}
+
+/// The points up to `budget` that are over three standard errors from the published curves.
+fn points_off_the_published_curves(budget: u64) -> Vec<String> {
+    let Some(curves) = conformance::<Curve>("published-curves.jsonl") else { return Vec::new() };
+    let (mut off, mut points) = (Vec::new(), 0);
+    for (preset, crashable) in [(Preset::Figure41, false), (Preset::Figure42, true)] {
+        let Some((_, Experiment::Search(mut runs))) = preset.experiment(Scale::Full) else {
+            panic!()
+        };
+        runs.search.budget = budget;
+        let results = Experiment::Search(runs).run(&cpu(), None).unwrap();
+        for curve in
+            curves.iter().filter(|curve| curve.method == "hc" && curve.crashable == crashable)
+        {
+            for (&at, &(theirs, their_error)) in curve.mean_and_se_at.range(..=budget) {
+                let seeds = results.searches.iter().filter(|run| run.task == curve.task);
+                let ours: Estimate = seeds.map(|run| run.best_return_after(at)).collect();
+                let (mean, error) = (ours.mean(), ours.standard_error().unwrap());
+                points += 1;
+                // The published means are rounded to three decimals.
+                if (mean - theirs).abs() > 3.0 * error.hypot(their_error) + 0.0005 {
+                    let name = format!("{}, crashable {crashable}, at {at}", curve.task);
+                    off.push(format!(
+                        "{name}: {mean:.3} ± {error:.3} for {theirs} ± {their_error}"
+                    ));
+                }
+            }
+        }
+    }
+    say(&format!("{} of {points} points are off the published curves: {off:?}", off.len()));
+    // The published Snake scores are the best of many noisy ones; see docs/rules.md.
+    off.retain(|point| !point.starts_with("Snake"));
+    off
+}
+
+#[test]
+fn hill_climbing_follows_the_published_curves_at_first() {
+    assert_eq!(points_off_the_published_curves(10_000), [""; 0]);
+}
+
+#[test]
+#[ignore = "takes minutes"]
+fn hill_climbing_follows_the_published_curves_to_their_end() {
+    assert_eq!(points_off_the_published_curves(1_000_000), [""; 0]);
+}
