@@ -5,7 +5,7 @@ use super::raster::{FONT, render};
 use crate::Result;
 use crate::experiment::files::replace;
 use crate::world::{Frame, Heading, Replay, Size, Tile};
-use resvg::tiny_skia::{Color, IntRect, Pixmap, PixmapPaint, Transform};
+use resvg::tiny_skia::{Color, IntRect, Pixmap, PixmapPaint, PremultipliedColorU8, Transform};
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::path::Path;
@@ -43,11 +43,18 @@ pub fn write_gif(replay: &Replay, path: &Path, delay: Duration) -> Result<()> {
         let status = format!("Action {} of {actions}, return {:.3}", frame.number, frame.total);
         let detail =
             if is_last { format!("Ended: {}", replay.trace().ending) } else { action.into() };
+        let before = canvas.pixels.clone();
         let changes = [canvas.draw_grid(&frame)?, Some(canvas.draw_caption([&status, &detail])?)];
         let changed = changes.into_iter().flatten().reduce(join).expect("the caption is redrawn");
         let changed = if frame.number == 0 { canvas.whole() } else { changed };
 
         let mut part = canvas.pixels.clone_rect(changed).expect("it lies on the canvas");
+        if frame.number > 0 {
+            // Unchanged pixels are left transparent, which makes the file far smaller.
+            let before = before.clone_rect(changed).expect("it lies on the canvas");
+            let same = part.pixels_mut().iter_mut().zip(before.pixels()).filter(|(a, b)| *a == *b);
+            same.for_each(|(pixel, _)| *pixel = PremultipliedColorU8::TRANSPARENT);
+        }
         let (width, height) = (part.width() as u16, part.height() as u16);
         let mut image = gif::Frame::from_rgba_speed(width, height, part.data_mut(), 10);
         (image.left, image.top) = (changed.x() as u16, changed.y() as u16);
@@ -160,9 +167,9 @@ fn tile_svg((tile, heading): Look, side: usize) -> String {
         );
     }
     if tile.markers > 1 && !tile.wall {
-        let ink = if heading.is_some() { "white" } else { "black" };
+        let (x, y, size) = if heading.is_some() { (34, 10, 10) } else { (20, 25, 14) };
         shapes += &format!(
-            r#"<text x="20" y="25" text-anchor="middle" font-size="14" fill="{ink}">{}</text>"#,
+            r#"<text x="{x}" y="{y}" text-anchor="middle" font-size="{size}">{}</text>"#,
             tile.markers
         );
     }

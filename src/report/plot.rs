@@ -182,7 +182,7 @@ fn draw_panel(area: &Area, figure: &Figure, panel: usize) -> Drawn {
         .set_all_tick_mark_size(3 * FINE)
         .label_style(font(TEXT - 1))
         .x_label_formatter(&x_label)
-        .y_label_formatter(&|y| format!("{:.1}", y + 0.0))
+        .y_label_formatter(&|y| format!("{y:.1}").replace("-0.0", "0.0").replace('-', "−"))
         .draw()?;
 
     let curves = || figure.series.iter().map(|series| &series.curves[panel]).enumerate();

@@ -110,7 +110,8 @@ impl Table {
         format!("## {}\n\n{body}{notes}", markdown_text(&self.title))
     }
 
-    /// A `table` environment, which needs the package `booktabs`.
+    /// A `table`, or a `longtable` if it may not fit on a page. It needs the packages `booktabs`
+    /// and `longtable`.
     pub fn latex(&self) -> String {
         let has_code =
             |column: usize| self.rows.iter().any(|row| matches!(row[column], Cell::Code(_)));
@@ -132,12 +133,21 @@ impl Table {
             .chain(&self.notes)
             .map(|text| latex_text(text))
             .collect::<Vec<_>>();
+        let caption = format!("\\caption{{{}}}", caption.join(" "));
+        let columns: String = (0..self.header.len()).map(alignment).collect();
+        let head = line(self.header.iter().map(|name| latex_text(name)).collect());
+        let head = format!("\\toprule\n{head}\\midrule\n");
+        let rows: String =
+            self.rows.iter().map(|row| line(row.iter().map(cell).collect())).collect();
+        if self.rows.len() > 40 || (0..self.header.len()).any(has_code) {
+            return format!(
+                "{{\\small\n\\begin{{longtable}}{{{columns}}}\n{caption} \\\\\n{head}\\endfirsthead\n\
+                 {head}\\endhead\n{rows}\\bottomrule\n\\end{{longtable}}}}\n"
+            );
+        }
         format!(
-            "\\begin{{table}}\n\\centering\\small\n\\caption{{{}}}\n\\begin{{tabular}}{{{}}}\n\\toprule\n{}\\midrule\n{}\\bottomrule\n\\end{{tabular}}\n\\end{{table}}\n",
-            caption.join(" "),
-            (0..self.header.len()).map(alignment).collect::<String>(),
-            line(self.header.iter().map(|name| latex_text(name)).collect()),
-            self.rows.iter().map(|row| line(row.iter().map(cell).collect())).collect::<String>(),
+            "\\begin{{table}}\n\\centering\\small\n{caption}\n\\smallskip\n\
+             \\begin{{tabular}}{{{columns}}}\n{head}{rows}\\bottomrule\n\\end{{tabular}}\n\\end{{table}}\n"
         )
     }
 }
