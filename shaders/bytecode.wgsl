@@ -1,23 +1,25 @@
-// Decodes the bytecode that src/lang/bytecode.rs describes.
-// Needs `code`: the index at which each program starts, then the programs.
+// The bytecode that src/lang/instruction.rs describes.
 
-const MOVE = 0u;
-const TURN_LEFT = 1u;
-const TURN_RIGHT = 2u;
-const PICK_MARKER = 3u;
-const PUT_MARKER = 4u;
-const REPEAT = 5u;
-const HALT = 6u;
-// Tests are 8 to 11. The other three look for a wall, `opcode & 3` quarter turns clockwise.
-const MARKERS_PRESENT = 10u;
+const MOVE = 4u;
+const ON_MARKERS = 8u;
+const REPEAT = 16u;
+const HALT = 17u;
+const TEST = 32u;
 
-fn program_start(program: u32) -> u32 { return code[program]; }
+// The bits of a test.
+const SENSES_MARKERS = 2u;
+const NEGATED = 4u;
+const IS_LOOP = 8u;
+const IN_REPEAT = 16u;
 
-fn opcode(instruction: u32) -> u32 { return instruction & 15u; }
-fn is_negated(instruction: u32) -> bool { return (instruction & 16u) != 0u; }
-fn is_loop(instruction: u32) -> bool { return (instruction & 32u) != 0u; }
-fn next_address(instruction: u32) -> u32 { return (instruction >> 6u) & 0x1fffu; }
-fn exit_address(instruction: u32) -> u32 { return instruction >> 19u; }
+const MAX_COUNT = 0xffffffu;
+
+fn has(word: u32, bit: u32) -> bool { return (word & bit) != 0u; }
+
+fn next_address(instruction: u32) -> u32 { return instruction >> 19u; }
+fn exit_address(instruction: u32) -> u32 { return (instruction >> 6u) & 0x1fffu; }
+fn with_addresses(bits: u32, next: u32, exit: u32) -> u32 { return bits | (next << 19u) | (exit << 6u); }
 
 fn repeat_counter(operands: u32) -> u32 { return operands & 0xffu; }
 fn repeat_count(operands: u32) -> u32 { return operands >> 8u; }
+fn repeat_operands(counter: u32, count: u32) -> u32 { return counter | (min(count, MAX_COUNT) << 8u); }

@@ -1,22 +1,25 @@
-// The states that a lane's loops have met: an open-addressing set of 64-bit fingerprints in
-// `scratch`. A fingerprint is the XOR of a key for every marker that was added or removed, and of
-// the loop, cell and heading. States with the same markers never share one.
+// The revisit rule. A state is its place (loop, cell and heading) and a 64-bit hash of the markers:
+// the XOR of a key for every marker that was added or removed.
 
 const IS_NEW = 0u;
 const WAS_SEEN = 1u;
 const LOOK_AGAIN = 2u;
 const SET_IS_FULL = 3u;
 
-var<private> seen_start: u32;
-var<private> seen_mask: u32;
+var<private> markers_hash: vec2u;
 var<private> seen_count: u32;
 // How many slots the current look-up has passed.
 var<private> seen_probes: u32;
-var<private> markers_hash: vec2u;
+var<private> milestone: vec3u;
+var<private> loop_visits: u32;
 
-fn start_seen(memory: u32, slots: u32) {
-    seen_start = memory;
-    seen_mask = slots - 1u;
+fn start_seen() {
+    markers_hash = vec2u(0u);
+    seen_count = 0u;
+    seen_probes = 0u;
+    // No state is all zero, because cell 0 is a wall.
+    milestone = vec3u(0u);
+    loop_visits = 0u;
 }
 
 // MurmurHash3's finaliser, on two words at once.
@@ -31,27 +34,34 @@ fn toggle_marker(cell: u32, nth: u32) {
     markers_hash ^= scramble((cell * 16u + nth) * vec2u(0x9e3779b9u, 0x7feb352du));
 }
 
-// Looks at one slot, and adds the state if that slot is free. After LOOK_AGAIN, call it again.
-fn visit(loop_address: u32) -> u32 {
-    // Not zero, which marks a free slot, because cell 0 is a wall.
-    let place = (loop_address << 16u) | (robot << 2u) | heading;
-    let fingerprint = markers_hash ^ vec2u(place, 0u);
-    let slot = (scramble(fingerprint).x + seen_probes) & seen_mask;
-    let at = seen_start + 2u * slot;
-    let held = vec2u(scratch[at], scratch[at + 1u]);
-    if all(held == fingerprint) {
-        return WAS_SEEN;
-    }
-    if any(held != vec2u(0u)) {
+fn loop_state(loop_address: u32) -> vec3u {
+    return vec3u(markers_hash, (loop_address << 16u) | (robot << 2u) | heading);
+}
+
+// Brent's method, which needs no memory but notices a cycle late. That gives the right return if
+// a revisit means a true cycle, and a cycle earns nothing.
+fn closes_cycle(here: vec3u) -> bool {
+    let closes = all(here == milestone);
+    loop_visits++;
+    milestone = select(milestone, here, (loop_visits & (loop_visits - 1u)) == 0u);
+    return closes;
+}
+
+// An open-addressing set in the lane's scratch memory, where a slot is free unless it has the
+// episode's tag. Looks at one slot, and adds the state if that is free. After LOOK_AGAIN, call again.
+fn visit(here: vec3u) -> u32 {
+    let slot = ((((here.x ^ here.z) * 0x9e3779b9u) >> 16u) + seen_probes) & (tier.seen_slots - 1u);
+    let at = lane_memory + SCRATCH_GRID_ENTRIES + slot;
+    let held = scratch[at];
+    if held.w == tag {
         seen_probes++;
-        return LOOK_AGAIN;
+        return select(LOOK_AGAIN, WAS_SEEN, all(held.xyz == here));
     }
     // Past half full, look-ups would burn too much fuel.
-    if seen_count > seen_mask / 2u {
+    if 2u * seen_count >= tier.seen_slots {
         return SET_IS_FULL;
     }
-    scratch[at] = fingerprint.x;
-    scratch[at + 1u] = fingerprint.y;
+    scratch[at] = vec4u(here, tag);
     seen_count++;
     seen_probes = 0u;
     return IS_NEW;

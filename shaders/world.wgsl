@@ -1,11 +1,8 @@
-// One lane's grid and robot, and what a task's rule sees of them. Cells are the bytes of
-// src/world/grid.rs, four to a word.
+// One lane's robot and initial state, and what a task's rule sees of them. Cells are the bytes of
+// src/world/grid.rs, four to a word. One of the two grid_*.wgsl files holds them.
 //
-// Needs `scratch`, and `states` with STATE_WORDS for each state: the robot's cell, its heading,
-// the denominator, GRID_WORDS of cells, then the landmarks.
-//
-// A file of tasks/ defines `fn judge(action: Step) -> i32`, the twin of `Rules::judge`. It returns
-// points or FAIL, and must hold no loop (see FUEL in interpreter.wgsl).
+// A file of tasks/ defines `fn judge(action: Step) -> i32`, the twin of `Rules::judge`, which
+// returns points or FAIL, and `fn start_task()`. Neither may hold a loop (see kernels/run.wgsl).
 
 const MARKERS = 0x0fu;
 const FLAG = 0x40u;
@@ -20,6 +17,17 @@ const PUT = 3u;
 
 const FAIL = -0x10000i;
 
+// Packed by src/engine/gpu/layout.rs.
+struct State {
+    robot: u32,
+    heading: u32,
+    denominator: i32,
+    // The shortfall of a missed point; see src/world/shortfall.rs.
+    weight: u32,
+    grid: array<u32, GRID_WORDS>,
+    landmarks: array<u32, LANDMARKS>,
+}
+
 struct Step {
     effect: u32,
     // The robot's cell before the action.
@@ -29,49 +37,22 @@ struct Step {
     flagged: bool,
 }
 
-const GRID_IS_PRIVATE = SCRATCH_GRID_WORDS == 0u;
-
+var<private> state: u32;
 var<private> robot: u32;
 var<private> heading: u32;
 var<private> denominator: i32;
-var<private> state_start: u32;
-var<private> scratch_grid_start: u32;
-var<private> private_grid: array<u32, max(1u, GRID_WORDS - SCRATCH_GRID_WORDS)>;
 
-fn start_world(state: u32, memory: u32) {
-    state_start = state * STATE_WORDS;
-    robot = states[state_start];
-    heading = states[state_start + 1u];
-    denominator = i32(states[state_start + 2u]);
-    scratch_grid_start = memory;
-    if GRID_IS_PRIVATE {
-        for (var word = 0u; word < GRID_WORDS; word++) {
-            private_grid[word] = initial_word(word);
-        }
-    }
+fn start_world(index: u32) {
+    state = index;
+    robot = states[state].robot;
+    heading = states[state].heading;
+    denominator = states[state].denominator;
+    start_grid();
+    start_task();
 }
 
-fn initial_word(word: u32) -> u32 { return states[state_start + 3u + word]; }
-
-fn cell_byte(cell: u32) -> u32 {
-    var word: u32;
-    if GRID_IS_PRIVATE {
-        word = private_grid[cell / 4u];
-    } else {
-        // A large grid is kept as its difference from the initial one, which saves copying it.
-        word = initial_word(cell / 4u) ^ scratch[scratch_grid_start + cell / 4u];
-    }
-    return (word >> (8u * (cell % 4u))) & 0xffu;
-}
-
-fn flip_bits(cell: u32, bits: u32) {
-    let in_word = bits << (8u * (cell % 4u));
-    if GRID_IS_PRIVATE {
-        private_grid[cell / 4u] ^= in_word;
-    } else {
-        scratch[scratch_grid_start + cell / 4u] ^= in_word;
-    }
-}
+fn cell_byte(cell: u32) -> u32 { return (grid_word(cell / 4u) >> (8u * (cell % 4u))) & 0xffu; }
+fn flip_bits(cell: u32, bits: u32) { flip_in_word(cell / 4u, bits << (8u * (cell % 4u))); }
 
 // The cell next to the robot's, so many quarter turns clockwise from its heading.
 fn beside_robot(quarters: u32) -> u32 {
@@ -80,7 +61,6 @@ fn beside_robot(quarters: u32) -> u32 {
     return select(robot - stride, robot + stride, way == 1u || way == 2u);
 }
 
-fn landmark_word(index: u32) -> u32 { return states[state_start + 3u + GRID_WORDS + index]; }
-fn landmark(index: u32) -> u32 { return landmark_word(index) & 0xffffu; }
+fn landmark(index: u32) -> u32 { return states[state].landmarks[index] & 0xffffu; }
 // The index of the next landmark that lies on another cell.
-fn next_landmark_elsewhere(index: u32) -> u32 { return landmark_word(index) >> 16u; }
+fn next_landmark_elsewhere(index: u32) -> u32 { return states[state].landmarks[index] >> 16u; }

@@ -36,6 +36,9 @@ pub enum Error {
     /// The GPU or its driver failed.
     #[error("the GPU failed: {0}")]
     Gpu(String),
+    /// A check found that an engine gave a wrong result.
+    #[error("the results of {0} differ from the reference interpreter's")]
+    Mismatch(String),
     /// The worker threads could not be started.
     #[error("cannot start the worker threads: {0}")]
     Threads(String),

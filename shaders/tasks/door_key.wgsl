@@ -4,6 +4,8 @@ const KEY = 0u;
 const GOAL = 1u;
 const DOORS = vec2u(2u, 3u);
 
+fn start_task() {}
+
 fn judge(action: Step) -> i32 {
     if action.effect == PICKED && robot == landmark(KEY) {
         flip_bits(landmark(DOORS.x), WALL);

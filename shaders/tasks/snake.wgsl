@@ -11,6 +11,13 @@ var<private> tail: array<u32, RING>;
 var<private> pushed: u32;
 var<private> dropped: u32;
 
+fn start_task() {
+    meals = 0u;
+    food = 0u;
+    pushed = 0u;
+    dropped = 0u;
+}
+
 fn judge(action: Step) -> i32 {
     let ate = robot == landmark(food);
     if ate {

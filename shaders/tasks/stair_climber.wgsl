@@ -1,5 +1,7 @@
 // The twin of src/world/tasks/stair_climber.rs.
 
+fn start_task() {}
+
 fn judge(action: Step) -> i32 {
     if robot == landmark(0u) {
         return 1;

@@ -5,6 +5,7 @@ mod eval;
 mod input;
 mod options;
 mod output;
+mod profile;
 mod progress;
 mod report;
 mod reproduce;
@@ -46,6 +47,8 @@ enum Command {
     Report(report::Args),
     /// Run the thesis's experiments and compare them with its results
     Reproduce(reproduce::Args),
+    /// Time a sweep on each engine, and show where the time goes
+    Profile(profile::Args),
     /// List the devices that can run programs
     Devices,
 }
@@ -60,6 +63,7 @@ pub fn main() -> ExitCode {
         Command::Show(args) => show::run(&args, json),
         Command::Report(args) => report::run(&args, json),
         Command::Reproduce(args) => reproduce::run(&args, json),
+        Command::Profile(args) => profile::run(&args, json),
         Command::Devices => devices::run(json),
     };
     let Err(error) = result else { return ExitCode::SUCCESS };

@@ -48,7 +48,7 @@ impl World {
 #[derive(clap::Args)]
 #[command(next_help_heading = "World")]
 pub struct Worlds {
-    /// Initial states for each program [default: 16; sweep and similarity: 32]
+    /// Initial states for each program [default: 16; sweep, similarity and profile: 32]
     #[arg(long, value_name = "N", conflicts_with = "maps")]
     #[arg(value_parser = count::<u32>(MAX_STATES.into()))]
     states: Option<u32>,

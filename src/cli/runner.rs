@@ -26,21 +26,25 @@ pub fn run(
     printed(header.map_or(Ok(()), output::line))?;
 
     let bar = Bar::new();
-    for (index, problem) in problems.iter().enumerate() {
+    let run_task = |(index, problem): (usize, &Problem)| {
         bar.set_task(problem.task());
         let (start, mut last) = (Instant::now(), Progress::default());
-        let results = experiment.run_task(&device, problem, folder.as_ref(), |progress| {
-            bar.update(
-                (index as f64 + progress.done) / problems.len() as f64,
-                progress.evaluations,
-                start,
-            );
-            last = progress;
+        let results = std::thread::scope(|scope| {
+            // The device keeps the kernel, so the next task need not wait for the compiler.
+            if let Some(next) = problems.get(index + 1).filter(|_| device.is_gpu()) {
+                scope.spawn(|| device.engine(next.clone()));
+            }
+            experiment.run_task(&device, problem, folder.as_ref(), |progress| {
+                let done = (index as f64 + progress.done) / problems.len() as f64;
+                bar.update(done, progress.evaluations, start);
+                last = progress;
+            })
         })?;
         printed(bar.suspend(|| print(problem, &results)))?;
         bar.note(format!("{}: {}", problem.task(), speed(last, start, device.is_gpu())));
-    }
-    Ok(())
+        Ok(())
+    };
+    problems.iter().enumerate().try_for_each(run_task)
 }
 
 fn speed(Progress { evaluations, work, .. }: Progress, start: Instant, on_gpu: bool) -> String {

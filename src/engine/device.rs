@@ -13,8 +13,8 @@ use std::sync::Arc;
 /// The most worker threads that a device may have.
 pub const MAX_THREADS: usize = 1024;
 
-/// About what one CPU thread runs in a second, which is what starting a GPU is taken to cost.
-const EPISODES_TO_REPAY_A_GPU: u64 = 2_000_000;
+/// About what one CPU thread gets through in a second of a search, which is what starting a GPU is taken to cost.
+const EPISODES_TO_REPAY_A_GPU: u64 = 10_000_000;
 
 /// The kind of device to open.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -36,6 +36,8 @@ pub enum DeviceChoice {
 pub struct Device {
     pool: Arc<ThreadPool>,
     gpu: Option<Gpu>,
+    mutates_on_host: bool,
+    is_timing: bool,
 }
 
 impl Device {
@@ -56,7 +58,12 @@ impl Device {
             DeviceChoice::Auto | DeviceChoice::Cpu => None,
         };
         let pool = ThreadPoolBuilder::new().num_threads(threads).build();
-        Ok(Self { pool: Arc::new(pool.map_err(|error| Error::Threads(error.to_string()))?), gpu })
+        Ok(Self {
+            pool: Arc::new(pool.map_err(|error| Error::Threads(error.to_string()))?),
+            gpu,
+            mutates_on_host: false,
+            is_timing: false,
+        })
     }
 
     /// The CPU alone. Fails like [`Self::open`].
@@ -72,7 +79,21 @@ impl Device {
     /// The same worker threads without the GPU, for a job too small to repay compiling a kernel.
     #[must_use]
     pub fn without_gpu(&self) -> Self {
-        Self { pool: Arc::clone(&self.pool), gpu: None }
+        Self { gpu: None, ..self.clone() }
+    }
+
+    /// The same device, whose engines keep the time of each stage in their [`Work`](super::Work).
+    /// That slows the CPU engine down a little.
+    #[must_use]
+    pub fn with_timing(&self) -> Self {
+        Self { is_timing: true, ..self.clone() }
+    }
+
+    /// The same device, whose GPU only runs episodes and leaves the rest of a scan to the host.
+    /// That is slower, and serves for comparison.
+    #[must_use]
+    pub fn with_host_mutation(&self) -> Self {
+        Self { mutates_on_host: true, ..self.clone() }
     }
 
     /// Runs `work` so that its parallel iterators use this device's threads.
@@ -90,15 +111,16 @@ impl Device {
         self.pool.current_num_threads()
     }
 
-    /// An engine for `problem`. On a GPU this compiles a kernel, so keep the engine for reuse.
+    /// An engine for `problem`. On a GPU this compiles a kernel, which the device keeps for the
+    /// next engine with the same problem.
     ///
     /// # Errors
     /// If the GPU fails.
     pub fn engine(&self, problem: Problem) -> Result<Box<dyn Engine>> {
-        let pool = Arc::clone(&self.pool);
+        let cpu = CpuEngine::new(Arc::clone(&self.pool), problem, self.is_timing && !self.is_gpu());
         Ok(match &self.gpu {
-            Some(gpu) => Box::new(GpuEngine::new(gpu, pool, problem)?),
-            None => Box::new(CpuEngine::new(pool, problem)),
+            Some(gpu) => Box::new(GpuEngine::new(gpu, cpu, self.mutates_on_host, self.is_timing)?),
+            None => Box::new(cpu),
         })
     }
 }

@@ -7,16 +7,20 @@ mod device;
 mod gpu;
 mod reference;
 mod scan;
+mod work;
 
 pub use device::{Device, DeviceChoice, MAX_THREADS};
 pub use gpu::{Adapter, adapters};
 pub use reference::ReferenceEngine;
 pub use scan::{Neighbour, Scan};
 
+pub use work::{Stage, Work};
+
 use crate::Result;
 use crate::lang::{Program, Sampler};
 use crate::random::StepKey;
 use crate::world::{Outcome, Problem, Score};
+use work::Stopwatch;
 
 /// Runs programs on the states of one problem. Get one from [`Device::engine`].
 ///
@@ -37,17 +41,17 @@ pub trait Engine: Send {
 
     /// For each key, the initial program that `key.rng(0)` draws, and its score.
     fn sample(&mut self, sampler: &Sampler, keys: &[StepKey]) -> Result<Vec<(Program, Score)>> {
-        scan::sample_and_score(self, sampler, keys)
+        scan::sample_and_score(sampler, keys, |programs| self.score(programs))
     }
 
     /// Mutates, scores and selects: for each scan, the neighbour that it accepts, if any.
     fn scan(&mut self, scans: &[Scan]) -> Result<Vec<Option<Neighbour>>> {
-        scan::by_scoring_all(self, scans)
+        scan::by_scoring_all(scans, |programs| self.score(programs))
     }
 
     /// How a search should size its requests.
     fn appetite(&self) -> Appetite {
-        Appetite { batch: 1 << 16, first_scan: 8, climbs: 64 }
+        Appetite { batch: 1 << 16, least_batch: 0, first_scan: 8, climbs: 64 }
     }
 
     /// The work that this engine has done so far.
@@ -60,6 +64,8 @@ pub trait Engine: Send {
 pub struct Appetite {
     /// The neighbours in all scans of one call.
     pub batch: u32,
+    /// So many take little longer than one, so scans are widened to make them up.
+    pub least_batch: u32,
     /// The neighbours in a step's first scan. Small where those past the accepted one cost time.
     pub first_scan: u32,
     /// The climbs that it takes to keep the engine busy.
@@ -85,19 +91,6 @@ impl Evaluation {
         let outcomes = problem.states().iter().zip(&problem.weights.kind_of).map(outcome).collect();
         Self { score: score_of(problem, results), outcomes }
     }
-}
-
-/// An engine's counts of what it really ran. They differ by device, unlike a search's count of
-/// evaluations: they include speculation, and leave out what a shortcut saved.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Work {
-    /// Episodes run to their end. Identical states count once.
-    pub episodes: u64,
-    /// Those that a GPU ran more than once, because they needed more memory for the revisit rule.
-    pub rerun_on_gpu: u64,
-    /// Those that a GPU could not finish and handed to the CPU.
-    pub finished_on_cpu: u64,
 }
 
 /// An [`Outcome`] without the denominator, which is its state's.

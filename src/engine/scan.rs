@@ -1,11 +1,11 @@
 //! A step of local search as one request, so that each engine can do it in its own way.
 
-use super::Engine;
 use crate::Result;
 use crate::lang::{Program, Sampler};
 use crate::random::StepKey;
 use crate::world::Score;
 use rayon::prelude::*;
+use std::collections::VecDeque;
 use std::ops::Range;
 
 /// A request to look among some neighbours of a program for the first with a higher score.
@@ -53,29 +53,51 @@ impl Scan<'_> {
 }
 
 /// Draws initial programs on the host and scores them as one batch.
-pub(super) fn sample_and_score<E: Engine + ?Sized>(
-    engine: &mut E,
+pub(super) fn sample_and_score(
     sampler: &Sampler,
     keys: &[StepKey],
+    score: impl FnOnce(&[Program]) -> Result<Vec<Score>>,
 ) -> Result<Vec<(Program, Score)>> {
-    let programs: Vec<_> = keys.par_iter().map(|key| sampler.sample(&mut key.rng(0))).collect();
-    let scores = engine.score(&programs)?;
+    let programs: Vec<_> =
+        keys.par_iter().with_min_len(256).map(|key| sampler.sample(&mut key.rng(0))).collect();
+    let scores = score(&programs)?;
     Ok(programs.into_iter().zip(scores).collect())
 }
 
-/// Draws every neighbour on the host and scores them all as one batch.
-pub(super) fn by_scoring_all<E: Engine + ?Sized>(
-    engine: &mut E,
+/// The most neighbours that the host holds at once.
+const MAX_DRAWN: u32 = 1 << 17;
+
+/// Draws neighbours on the host and scores them in large batches.
+pub(super) fn by_scoring_all(
     scans: &[Scan],
+    mut score: impl FnMut(&[Program]) -> Result<Vec<Score>>,
 ) -> Result<Vec<Option<Neighbour>>> {
-    let programs: Vec<Program> = scans.par_iter().flat_map_iter(Scan::programs).collect();
-    let scores = engine.score(&programs)?;
-    let mut scored = programs.into_iter().zip(scores);
-    let select = |scan: &Scan| {
-        let mut own = scored.by_ref().take(scan.neighbours.len());
-        let accepted = scan.select(own.by_ref());
-        own.for_each(drop);
-        accepted
-    };
-    Ok(scans.iter().map(select).collect())
+    let mut found = vec![None; scans.len()];
+    let mut waiting: VecDeque<(usize, Scan)> = scans.iter().cloned().enumerate().collect();
+    while !waiting.is_empty() {
+        let (mut pieces, mut room) = (Vec::new(), MAX_DRAWN);
+        while room > 0
+            && let Some((owner, scan)) = waiting.pop_front()
+        {
+            let count = room.min(scan.neighbours.len() as u32);
+            let (start, cut) = (scan.neighbours.start, scan.neighbours.start + count);
+            room -= count;
+            if cut < scan.neighbours.end {
+                waiting.push_back((owner, Scan { neighbours: cut..scan.neighbours.end, ..scan }));
+            }
+            if found[owner].is_none() {
+                pieces.push((owner, Scan { neighbours: start..cut, ..scan }));
+            }
+        }
+        let programs: Vec<Program> =
+            pieces.par_iter().flat_map_iter(|(_, piece)| piece.programs()).collect();
+        let scores = score(&programs)?;
+        let mut scored = programs.into_iter().zip(scores);
+        for (owner, piece) in pieces {
+            let mut own = scored.by_ref().take(piece.neighbours.len());
+            found[owner] = piece.select(own.by_ref());
+            own.for_each(drop);
+        }
+    }
+    Ok(found)
 }

@@ -16,6 +16,7 @@
 mod convergence;
 pub(crate) mod files;
 mod folder;
+mod profile;
 mod search_runs;
 mod setup;
 mod similarity;
@@ -24,6 +25,7 @@ mod sweep;
 
 pub use convergence::{Convergence, TARGETS};
 pub use folder::{FORMAT_VERSION, Run, RunFolder};
+pub use profile::{MAX_PROFILED_RESTARTS, Measurement, Profiler};
 pub use search_runs::{HELD_OUT_STATES, MAX_SEEDS, SearchRuns, SeedRun, Step};
 pub use setup::Setup;
 pub use similarity::{MAX_MUTATIONS, Similarity, SimilarityPoint};

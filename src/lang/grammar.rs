@@ -1,5 +1,6 @@
 //! The weights and size limits from which programs are drawn.
 
+use super::node::Place;
 use super::sampler::check_yield;
 use super::{Action, Perception};
 use crate::{Error, Result};
@@ -57,6 +58,13 @@ pub(crate) struct Limits {
     pub nesting: u32,
     /// Statements in a block.
     pub block: u32,
+}
+
+impl Limits {
+    /// Whether a program may have such a place.
+    pub(super) fn allow(self, place: Place) -> bool {
+        place.nesting <= self.nesting && place.sequences < self.block
+    }
 }
 
 impl Default for Limits {

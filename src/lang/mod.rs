@@ -14,12 +14,13 @@
 //! # Ok::<(), karel_gpu::Error>(())
 //! ```
 
-pub(crate) mod bytecode;
+pub(crate) mod compiler;
 mod grammar;
+pub(crate) mod instruction;
 mod lexer;
 pub(crate) mod listing;
 mod neighbourhood;
-mod node;
+pub(crate) mod node;
 mod parser;
 mod printer;
 mod program;

@@ -7,7 +7,7 @@ pub(super) const FRAME_TOKENS: usize = 4;
 
 /// A block of several statements is a right-nested chain of `Sequence` nodes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Node {
+pub(crate) enum Node {
     Action(Action),
     Sequence,
     While,
@@ -21,7 +21,7 @@ pub(super) enum Node {
 
 /// What sampling may put in a child's place.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Slot {
+pub(crate) enum Slot {
     /// A statement or a sequence.
     Block,
     /// A statement that is no sequence.
@@ -61,33 +61,23 @@ impl Node {
     }
 }
 
-/// Where a node stands in its tree.
+/// A place for a node in a tree.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Place {
     pub slot: Slot,
-    /// The control nodes from the root down to this node, itself included.
+    /// The control nodes above it.
     pub nesting: u32,
-    /// The unbroken run of sequence nodes that ends at this node; 0 if it is none itself.
+    /// The unbroken run of sequence nodes right above it.
     pub sequences: u32,
 }
 
-/// Calls `visit` for each node of a program, in order.
-pub(super) fn for_each_place(nodes: &[Node], mut visit: impl FnMut(Place)) {
-    let root = Place { slot: Slot::Block, nesting: 0, sequences: 0 };
-    walk(&mut nodes.iter(), root, &mut visit);
-}
+impl Place {
+    pub const ROOT: Self = Self { slot: Slot::Block, nesting: 0, sequences: 0 };
 
-/// Loops over last children, so that a long block does not deepen the stack.
-fn walk(nodes: &mut std::slice::Iter<Node>, mut place: Place, visit: &mut impl FnMut(Place)) {
-    while let Some(&node) = nodes.next() {
-        place.nesting += u32::from(node.is_control());
-        place.sequences = if node == Node::Sequence { place.sequences + 1 } else { 0 };
-        visit(place);
-        let Some((&last, others)) = node.slots().split_last() else { return };
-        for &slot in others {
-            walk(nodes, Place { slot, ..place }, visit);
-        }
-        place.slot = last;
+    /// The place of the children of `node`, if it stands here, but for their slots.
+    pub fn inside(self, node: Node) -> Self {
+        let sequences = if node == Node::Sequence { self.sequences + 1 } else { 0 };
+        Self { nesting: self.nesting + u32::from(node.is_control()), sequences, ..self }
     }
 }
 

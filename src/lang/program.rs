@@ -14,7 +14,7 @@ pub const MAX_NESTING: usize = 200;
     Clone, PartialEq, Eq, Hash, serde_with::SerializeDisplay, serde_with::DeserializeFromStr,
 )]
 pub struct Program {
-    pub(super) nodes: Vec<Node>,
+    pub(crate) nodes: Vec<Node>,
 }
 
 impl Program {

@@ -1,7 +1,7 @@
 //! Drawing programs and subtrees from a grammar.
 
 use super::grammar::Limits;
-use super::node::{FRAME_TOKENS, Node, Slot, for_each_place};
+use super::node::{FRAME_TOKENS, Node, Place, Slot};
 use super::{Action, Grammar, MAX_TOKENS, Perception, Program};
 use crate::random::{StepKey, below};
 use rand::Rng;
@@ -44,20 +44,10 @@ impl Sampler {
 
     /// Draws an initial program.
     pub fn sample(&self, rng: &mut impl Rng) -> Program {
-        let limits = self.grammar.limits;
         let must_fit = self.mutation == Mutation::Deep;
-        let room = if must_fit { limits.tokens as usize } else { MAX_TOKENS } - FRAME_TOKENS;
         let mut nodes = Vec::new();
-        loop {
-            nodes.clear();
-            let root = self.grammar.draw_node(rng, Slot::Block, true);
-            let growth = Growth::new(Mutation::Deep, limits, root, 0);
-            if self.grammar.grow(rng, root, growth, room, &mut nodes).is_some()
-                && (!must_fit || shape_fits(limits, &nodes))
-            {
-                return Program { nodes };
-            }
-        }
+        while !self.grammar.grow_root(rng, (Mutation::Deep, 0), must_fit, &mut nodes) {}
+        Program { nodes }
     }
 }
 
@@ -85,13 +75,35 @@ impl Growth {
     }
 }
 
-/// Whether a program keeps to the limits on nesting and on the length of blocks.
-pub(super) fn shape_fits(limits: Limits, nodes: &[Node]) -> bool {
-    let mut fits = true;
-    for_each_place(nodes, |place| {
-        fits &= place.nesting <= limits.nesting && place.sequences < limits.block;
-    });
-    fits
+/// Appends a random subtree to `nodes`.
+pub(super) struct Grower<'a, R> {
+    pub grammar: &'a Grammar,
+    pub rng: &'a mut R,
+    pub nodes: &'a mut Vec<Node>,
+    /// The tokens that are left.
+    pub room: usize,
+    /// Whether the limits on nesting and on the length of blocks hold.
+    pub must_fit: bool,
+}
+
+impl<R: Rng> Grower<'_, R> {
+    /// Appends `node` and its descendants. Gives up, with false, at the first that passes a limit.
+    pub fn grow(&mut self, node: Node, place: Place, growth: Growth) -> bool {
+        let inside = place.inside(node);
+        if node.tokens() > self.room || (self.must_fit && !self.grammar.limits.allow(inside)) {
+            return false;
+        }
+        self.room -= node.tokens();
+        self.nodes.push(node);
+        let chain = if node == Node::Sequence { growth.chain + 1 } else { 1 };
+        let block_is_full = node == Node::Sequence && chain >= growth.max_chain;
+        node.slots().iter().all(|&slot| {
+            let slot = if block_is_full { Slot::Statement } else { slot };
+            let child = self.grammar.draw_node(self.rng, slot, growth.height < growth.max_height);
+            let height = growth.height + u32::from(child.is_control());
+            self.grow(child, inside, Growth { height, chain, ..growth })
+        })
+    }
 }
 
 /// Refuses a grammar whose draws fit so seldom that redrawing would seem to hang. Any parent can
@@ -99,16 +111,9 @@ pub(super) fn shape_fits(limits: Limits, nodes: &[Node]) -> bool {
 pub(super) fn check_yield(grammar: &Grammar) -> Result<(), String> {
     const DRAWS: usize = 10_000;
     const WANTED: usize = 10;
-    let limits = grammar.limits;
     let rng = &mut StepKey { seed: 0, stream: 0, climb: 0, step: 0 }.rng(0);
-    for (mutation, nesting) in [(Mutation::Deep, 0), (Mutation::Deep, 1), (Mutation::Shallow, 0)] {
-        let fits = |_: &usize| {
-            let (root, mut nodes) = (grammar.draw_node(rng, Slot::Block, true), Vec::new());
-            let growth = Growth::new(mutation, limits, root, nesting);
-            let room = limits.tokens as usize - FRAME_TOKENS;
-            grammar.grow(rng, root, growth, room, &mut nodes).is_some()
-                && shape_fits(limits, &nodes)
-        };
+    for way in [(Mutation::Deep, 0), (Mutation::Deep, 1), (Mutation::Shallow, 0)] {
+        let fits = |_: &usize| grammar.grow_root(rng, way, true, &mut Vec::new());
         if (0..DRAWS).filter(fits).take(WANTED).count() < WANTED {
             return Err(format!(
                 "almost no program can be made: under 1 draw in {} fits the limits. \
@@ -121,27 +126,19 @@ pub(super) fn check_yield(grammar: &Grammar) -> Result<(), String> {
 }
 
 impl Grammar {
-    /// Appends `node` and random descendants. Returns how many of `tokens` are left, or `None` as
-    /// soon as they do not suffice.
-    pub(super) fn grow(
+    /// One try at a whole program, grown by a variant that counts so many control nodes against it.
+    fn grow_root(
         &self,
         rng: &mut impl Rng,
-        node: Node,
-        growth: Growth,
-        tokens: usize,
+        (mutation, nesting): (Mutation, u32),
+        must_fit: bool,
         nodes: &mut Vec<Node>,
-    ) -> Option<usize> {
-        let mut tokens = tokens.checked_sub(node.tokens())?;
-        nodes.push(node);
-        let chain = if node == Node::Sequence { growth.chain + 1 } else { 1 };
-        let block_is_full = node == Node::Sequence && chain >= growth.max_chain;
-        for &slot in node.slots() {
-            let slot = if block_is_full { Slot::Statement } else { slot };
-            let child = self.draw_node(rng, slot, growth.height < growth.max_height);
-            let height = growth.height + u32::from(child.is_control());
-            tokens = self.grow(rng, child, Growth { height, chain, ..growth }, tokens, nodes)?;
-        }
-        Some(tokens)
+    ) -> bool {
+        nodes.clear();
+        let room = if must_fit { self.limits.tokens as usize } else { MAX_TOKENS } - FRAME_TOKENS;
+        let root = self.draw_node(rng, Slot::Block, true);
+        let growth = Growth::new(mutation, self.limits, root, nesting);
+        Grower { grammar: self, rng, nodes, room, must_fit }.grow(root, Place::ROOT, growth)
     }
 
     pub(super) fn draw_node(&self, rng: &mut impl Rng, slot: Slot, control_allowed: bool) -> Node {

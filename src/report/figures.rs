@@ -9,8 +9,9 @@ use std::io::{self, Write};
 const LEARNING: &str = "learning-curves";
 const CONVERGENCE: &str = "convergence";
 const SIMILARITY: &str = "similarity";
+pub const PROFILE: &str = "profile";
 /// The file names of all kinds of figure.
-pub const NAMES: [&str; 3] = [LEARNING, CONVERGENCE, SIMILARITY];
+pub const NAMES: [&str; 4] = [LEARNING, CONVERGENCE, SIMILARITY, PROFILE];
 
 const POINTS_PER_DECADE: f64 = 30.0;
 
@@ -20,19 +21,20 @@ pub struct Figure {
     pub x_label: &'static str,
     pub y_label: &'static str,
     pub x_axis: Axis,
+    pub y_axis: Axis,
     /// The names of the CSV's columns for the panel, x and y.
-    columns: [&'static str; 3],
+    pub columns: [&'static str; 3],
     pub panels: Vec<String>,
     pub series: Vec<Series>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Axis {
-    /// From 0 to 1.
+    /// Returns and shares, up to 1.
     Unit,
     /// Whole numbers from 1.
     Counting,
-    /// From 1, on a log scale.
+    /// A log scale.
     Log,
 }
 
@@ -61,9 +63,8 @@ impl Point {
     }
 }
 
-pub fn figures(runs: &[Named]) -> Vec<Figure> {
-    let all = [learning(runs), convergence(runs), similarity(runs)];
-    all.into_iter().filter(|figure| !figure.series.is_empty()).collect()
+pub fn figures(runs: &[Named]) -> [Figure; 3] {
+    [learning(runs), convergence(runs), similarity(runs)]
 }
 
 fn names(tasks: &[Task]) -> Vec<String> {
@@ -90,6 +91,7 @@ fn learning(runs: &[Named]) -> Figure {
         x_label: "Evaluations",
         y_label: "Best return",
         x_axis: Axis::Log,
+        y_axis: Axis::Unit,
         columns: ["task", "evaluations", "mean_return"],
         panels: names(&tasks),
         series: runs.map(series).collect(),
@@ -124,6 +126,7 @@ fn convergence(runs: &[Named]) -> Figure {
         x_label: "Target return",
         y_label: "Convergence rate",
         x_axis: Axis::Unit,
+        y_axis: Axis::Unit,
         columns: ["task", "target", "rate"],
         panels: names(&tasks),
         series,
@@ -147,6 +150,7 @@ fn similarity(runs: &[Named]) -> Figure {
         x_label: "Mutations",
         y_label: "Mean over chains",
         x_axis: Axis::Counting,
+        y_axis: Axis::Unit,
         columns: ["measure", "mutations", "mean"],
         panels: vec!["Behaviour similarity".into(), "Identity rate".into()],
         series: runs

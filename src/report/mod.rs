@@ -4,6 +4,7 @@ mod animation;
 mod figures;
 mod page;
 mod plot;
+mod profile;
 mod raster;
 mod summary;
 mod table;
@@ -12,8 +13,8 @@ pub use animation::{MAX_GIF_FRAMES, write_gif};
 pub use table::{Cell, Table};
 
 use crate::error::InFile;
-use crate::experiment::Run;
 use crate::experiment::files::{PARTIAL_SUFFIX, replace};
+use crate::experiment::{Measurement, Run};
 use crate::{Error, Result};
 use std::path::Path;
 
@@ -31,6 +32,7 @@ struct Named {
 pub struct Report {
     runs: Vec<Named>,
     first_tables: Vec<Table>,
+    measurements: Vec<Measurement>,
 }
 
 impl Report {
@@ -50,9 +52,20 @@ impl Report {
         self.first_tables.push(table);
     }
 
+    /// Adds the timings of a profile.
+    pub fn add_profile(&mut self, measurements: Vec<Measurement>) {
+        self.measurements.extend(measurements);
+    }
+
     /// The report's tables.
     pub fn tables(&self) -> Vec<Table> {
-        self.first_tables.iter().cloned().chain(summary::tables(&self.runs)).collect()
+        let made =
+            summary::tables(&self.runs).into_iter().chain(profile::tables(&self.measurements));
+        self.first_tables
+            .iter()
+            .cloned()
+            .chain(made.filter(|table| !table.rows.is_empty()))
+            .collect()
     }
 
     /// Writes index.html, tables.md and tables.tex, and each figure as SVG, PNG and CSV.
@@ -63,7 +76,10 @@ impl Report {
         check_holds_no_other_work(folder)?;
         let write =
             |name: &str, bytes: &[u8]| replace(&folder.join(name), |file| file.write_all(bytes));
-        let (tables, figures) = (self.tables(), figures::figures(&self.runs));
+        let figures =
+            figures::figures(&self.runs).into_iter().chain([profile::figure(&self.measurements)]);
+        let figures: Vec<_> = figures.filter(|figure| !figure.series.is_empty()).collect();
+        let tables = self.tables();
         let drawings = figures.iter().map(plot::draw).collect::<Result<Vec<String>>>()?;
         // First, because it marks the folder as a report.
         write(

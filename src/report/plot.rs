@@ -141,13 +141,54 @@ fn draw_line(root: &Area, series: usize, points: Vec<(i32, i32)>) -> Drawn {
     }
 }
 
+/// An axis that spans the data of all panels, in plotted units.
+struct Scale {
+    axis: Axis,
+    start: f64,
+    end: f64,
+}
+
+impl Scale {
+    fn new(axis: Axis, values: impl Iterator<Item = f64> + Clone) -> Self {
+        let (least, most) =
+            (values.clone().fold(f64::MAX, f64::min), values.fold(f64::MIN, f64::max));
+        let (start, end) = match axis {
+            // Below 0 only as far as a mean goes.
+            Axis::Unit => ((least.min(0.0) * 4.0).floor() / 4.0, 1.0),
+            Axis::Counting => (1.0, most),
+            Axis::Log => (least.log10().floor(), most.log10()),
+        };
+        Self { axis, start, end: end.max(start + 1.0) }
+    }
+
+    fn plotted(&self, value: f64) -> f64 {
+        if self.axis == Axis::Log { value.log10() } else { value }.clamp(self.start, self.end)
+    }
+
+    fn labels(&self, most: usize) -> usize {
+        if self.axis == Axis::Unit {
+            most.min(8)
+        } else {
+            most.min((self.end - self.start) as usize + 1)
+        }
+    }
+
+    fn label(&self, plotted: f64) -> String {
+        match self.axis {
+            Axis::Unit => format!("{plotted:.1}").replace("-0.0", "0.0").replace('-', "−"),
+            _ if plotted.fract().abs() > 1e-9 => String::new(),
+            Axis::Counting => format!("{plotted:.0}"),
+            Axis::Log => power_of_ten(plotted as u32),
+        }
+    }
+}
+
 fn draw_panel(area: &Area, figure: &Figure, panel: usize) -> Drawn {
-    let points = || figure.series.iter().flat_map(|series| series.curves.iter().flatten());
-    let along = |x: f64| if figure.x_axis == Axis::Log { x.log10() } else { x };
-    let start = if figure.x_axis == Axis::Counting { 1.0 } else { 0.0 };
-    let end = points().map(|point| along(point.x)).fold(start + 1.0, f64::max);
-    // All panels share their scales. They go below 0 only as far as a mean does.
-    let bottom = (points().map(|point| point.y).fold(0.0, f64::min) * 4.0).floor() / 4.0;
+    let points = figure.series.iter().flat_map(|series| series.curves.iter().flatten());
+    let across = Scale::new(figure.x_axis, points.clone().map(|point| point.x));
+    let up = Scale::new(figure.y_axis, points.map(|point| point.y));
+    let plotted = |x, y| (across.plotted(x), up.plotted(y));
+    let margin = (up.end - up.start) / 50.0;
 
     let (area_width, _) = area.dim_in_pixel();
     text(
@@ -162,34 +203,24 @@ fn draw_panel(area: &Area, figure: &Figure, panel: usize) -> Drawn {
         .margin_right(14 * FINE)
         .x_label_area_size(26 * FINE)
         .y_label_area_size(38 * FINE)
-        .build_cartesian_2d(start..end, bottom - 0.02..1.02)?;
-    let x_label = |x: &f64| match figure.x_axis {
-        Axis::Unit => format!("{x:.1}"),
-        _ if x.fract().abs() > 1e-9 => String::new(),
-        Axis::Counting => format!("{x:.0}"),
-        Axis::Log => power_of_ten(*x as u32),
-    };
+        .build_cartesian_2d(across.start..across.end, up.start - margin..up.end + margin)?;
     chart
         .configure_mesh()
-        .x_labels(
-            if figure.x_axis == Axis::Unit { 6 } else { (end - start) as usize + 1 }
-                .min(if area_width > 300 * FINE as u32 { 10 } else { 7 }),
-        )
-        .y_labels(8)
+        .x_labels(across.labels(if area_width > 300 * FINE as u32 { 10 } else { 7 }))
+        .y_labels(up.labels(8))
         .max_light_lines(0)
         .bold_line_style(RGBColor(226, 226, 226).stroke_width(FINE as u32 * 7 / 10))
         .axis_style(BLACK.stroke_width(FINE as u32))
         .set_all_tick_mark_size(3 * FINE)
         .label_style(font(TEXT - 1))
-        .x_label_formatter(&x_label)
-        .y_label_formatter(&|y| format!("{y:.1}").replace("-0.0", "0.0").replace('-', "−"))
+        .x_label_formatter(&|&x| across.label(x))
+        .y_label_formatter(&|&y| up.label(y))
         .draw()?;
 
     let curves = || figure.series.iter().map(|series| &series.curves[panel]).enumerate();
     for (index, curve) in curves() {
-        let edge = |point: &Point, side: fn((f64, f64)) -> f64| {
-            Some((along(point.x), side(point.band?).clamp(bottom, 1.0)))
-        };
+        let edge =
+            |point: &Point, side: fn((f64, f64)) -> f64| Some(plotted(point.x, side(point.band?)));
         let upper = curve.iter().filter_map(|point| edge(point, |band| band.1));
         let outline: Vec<_> = upper
             .chain(curve.iter().rev().filter_map(|point| edge(point, |band| band.0)))
@@ -198,7 +229,7 @@ fn draw_panel(area: &Area, figure: &Figure, panel: usize) -> Drawn {
     }
     let (left, top) = area.get_base_pixel();
     for (index, curve) in curves().filter(|(_, curve)| !curve.is_empty()) {
-        let pixels = curve.iter().map(|point| chart.backend_coord(&(along(point.x), point.y)));
+        let pixels = curve.iter().map(|point| chart.backend_coord(&plotted(point.x, point.y)));
         draw_line(area, index, pixels.map(|(x, y)| (x - left, y - top)).collect())?;
     }
     Ok(())

@@ -7,10 +7,10 @@ use crate::world::Task;
 /// The targets of the convergence table, in hundredths.
 const TARGETS: [usize; 4] = [25, 50, 75, 100];
 
-pub fn tables(runs: &[Named]) -> Vec<Table> {
+pub fn tables(runs: &[Named]) -> [Table; 6] {
     let searches: Vec<&Named> =
         runs.iter().filter(|named| matches!(named.run.experiment, Experiment::Search(_))).collect();
-    let all = [
+    [
         by_task_and_run("Best return", &searches, |run| run.best().best_reward),
         by_task_and_run("Return of the best program on held-out states", &searches, |run| {
             run.held_out_return
@@ -19,8 +19,7 @@ pub fn tables(runs: &[Named]) -> Vec<Table> {
         best_programs(&searches),
         convergence(runs),
         similarity(runs),
-    ];
-    all.into_iter().filter(|table| !table.rows.is_empty()).collect()
+    ]
 }
 
 /// The tasks that have results, in the order in which the runs name them.
@@ -134,7 +133,7 @@ fn best_programs(runs: &[&Named]) -> Table {
             let by_return =
                 |a: &&SeedRun, b: &&SeedRun| b.best().best_reward.total_cmp(&a.best().best_reward);
             let Some(run) = named.searches(task).min_by(by_return) else { continue };
-            let number = |value| Cell::Mean { mean: value, standard_error: None, decimals: 3 };
+            let number = |value| Cell::number(value, 3);
             let program = Cell::Code(run.best().best_program.to_string());
             let cells = [
                 Cell::Count(run.seed),

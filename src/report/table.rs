@@ -42,6 +42,13 @@ pub enum Cell {
     Empty,
 }
 
+impl Cell {
+    /// A number with no standard error.
+    pub fn number(value: f64, decimals: usize) -> Self {
+        Self::Mean { mean: value, standard_error: None, decimals }
+    }
+}
+
 impl From<Estimate> for Cell {
     fn from(estimate: Estimate) -> Self {
         if estimate.count() == 0 {

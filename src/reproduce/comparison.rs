@@ -72,10 +72,6 @@ pub fn table(preset: Preset, results: &Results) -> Table {
     table
 }
 
-fn number(mean: f64, standard_error: Option<f64>, decimals: usize) -> Cell {
-    Cell::Mean { mean, standard_error, decimals }
-}
-
 fn over_seeds(results: &Results, task: Task, value: impl Fn(&SeedRun) -> f64) -> Cell {
     results.searches.iter().filter(|run| run.task == task).map(value).collect::<Estimate>().into()
 }
@@ -87,7 +83,7 @@ fn final_returns(results: &Results) -> Table {
         table.rows.push(vec![
             Cell::Text(task.to_string()),
             over_seeds(results, task, |run| run.best().best_reward),
-            number(mean, Some(error), 2),
+            Cell::Mean { mean, standard_error: Some(error), decimals: 2 },
             over_seeds(results, task, |run| run.held_out_return),
         ]);
     }
@@ -123,9 +119,9 @@ fn similarity(results: &Results) -> Table {
         table.rows.push(vec![
             Cell::Count(point.mutations.into()),
             point.similarity.into(),
-            original.map_or(Cell::Empty, |row| number(row.1, None, 3)),
+            original.map_or(Cell::Empty, |row| Cell::number(row.1, 3)),
             point.identity_rate.into(),
-            original.map_or(Cell::Empty, |row| number(row.2, None, 3)),
+            original.map_or(Cell::Empty, |row| Cell::number(row.2, 3)),
         ]);
     }
     table
@@ -158,7 +154,7 @@ fn neighbour_time() -> Table {
     table.rows.push(vec![
         Cell::Text("Programmatic".into()),
         ours.into(),
-        number(TABLE_C_1, None, 0),
+        Cell::number(TABLE_C_1, 0),
     ]);
     table
 }

@@ -56,7 +56,8 @@ impl Pool {
     ) -> Result<Vec<Climb>> {
         let appetite = engine.appetite();
         let mut room = self.settings.batch.unwrap_or(appetite.batch);
-        self.scan(engine, appetite.first_scan, &mut room)?;
+        let share = appetite.least_batch / self.running.len().max(1) as u32;
+        self.scan(engine, appetite.first_scan.max(share), &mut room)?;
         let mut starts = starts.take(MAX_RUNNING - self.running.len());
         let admit = || {
             let start = if room > 0 { starts.next()? } else { return None };

@@ -142,50 +142,63 @@ impl Grid {
         Pose { row, column, heading: robot.heading }
     }
 
-    /// The neighbour of a cell that is not on the border.
     #[inline]
-    pub fn beside(&self, cell: Cell, heading: Heading) -> Cell {
-        cell.wrapping_add_signed(self.strides[heading as usize])
+    fn set_bits(&mut self, cell: Cell, mask: u8, bits: u8) {
+        self.cells[cell] = self.cells[cell] & !mask | bits;
     }
+}
+
+/// What an episode does with a grid.
+pub(crate) trait Board {
+    /// The neighbour of a cell that is not on the border.
+    fn beside(&self, cell: Cell, heading: Heading) -> Cell;
+    fn is_wall(&self, cell: Cell) -> bool;
+    fn set_wall(&mut self, cell: Cell, wall: bool);
+    fn is_flagged(&self, cell: Cell) -> bool;
+    fn set_flag(&mut self, cell: Cell, flag: bool);
+    fn markers(&self, cell: Cell) -> u8;
+    fn set_markers(&mut self, cell: Cell, markers: u8);
 
     /// Whether there is no wall on the side that is `quarters` turns clockwise from the robot's.
     #[inline]
-    pub fn is_clear(&self, robot: Robot, quarters: usize) -> bool {
+    fn is_clear(&self, robot: Robot, quarters: usize) -> bool {
         !self.is_wall(self.beside(robot.cell, robot.heading.turned(quarters)))
+    }
+}
+
+impl Board for Grid {
+    #[inline]
+    fn beside(&self, cell: Cell, heading: Heading) -> Cell {
+        cell.wrapping_add_signed(self.strides[heading as usize])
     }
 
     #[inline]
-    pub fn is_wall(&self, cell: Cell) -> bool {
+    fn is_wall(&self, cell: Cell) -> bool {
         self.cells[cell] & WALL != 0
     }
 
     #[inline]
-    pub fn set_wall(&mut self, cell: Cell, wall: bool) {
+    fn set_wall(&mut self, cell: Cell, wall: bool) {
         self.set_bits(cell, WALL, WALL * u8::from(wall));
     }
 
     #[inline]
-    pub fn is_flagged(&self, cell: Cell) -> bool {
+    fn is_flagged(&self, cell: Cell) -> bool {
         self.cells[cell] & FLAG != 0
     }
 
     #[inline]
-    pub fn set_flag(&mut self, cell: Cell, flag: bool) {
+    fn set_flag(&mut self, cell: Cell, flag: bool) {
         self.set_bits(cell, FLAG, FLAG * u8::from(flag));
     }
 
     #[inline]
-    pub fn markers(&self, cell: Cell) -> u8 {
+    fn markers(&self, cell: Cell) -> u8 {
         self.cells[cell] & MARKERS
     }
 
     #[inline]
-    pub fn set_markers(&mut self, cell: Cell, markers: u8) {
+    fn set_markers(&mut self, cell: Cell, markers: u8) {
         self.set_bits(cell, MARKERS, markers);
-    }
-
-    #[inline]
-    fn set_bits(&mut self, cell: Cell, mask: u8, bits: u8) {
-        self.cells[cell] = self.cells[cell] & !mask | bits;
     }
 }

@@ -1,6 +1,6 @@
 //! Initial states that users draw as text.
 
-use super::grid::{Cell, Grid, Heading, Robot};
+use super::grid::{Board, Cell, Grid, Heading, Robot};
 use super::{MAX_SIDE, MAX_STATES, Size};
 use crate::{Error, Result};
 use std::fmt;

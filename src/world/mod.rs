@@ -11,6 +11,7 @@
 //! # Ok::<(), karel_gpu::Error>(())
 //! ```
 
+pub(crate) mod bitboard;
 pub(crate) mod grid;
 mod maps;
 mod numpy_rng;
@@ -19,6 +20,7 @@ pub mod reference;
 mod replay;
 pub(crate) mod rules;
 mod score;
+pub(crate) mod shortfall;
 mod size;
 pub(crate) mod state;
 mod tasks;

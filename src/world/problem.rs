@@ -1,10 +1,11 @@
 //! A task with everything else that decides a program's score.
 
+use super::bitboard::Bitboard;
 use super::numpy_rng::NumpyRng;
 use super::score::Weights;
 use super::{Maps, Size, State, Task};
 use crate::error::check_count;
-use crate::lang::bytecode::MAX_COUNT;
+use crate::lang::instruction::MAX_COUNT;
 use crate::{Error, Result};
 
 /// The benchmark's call limit.
@@ -25,6 +26,8 @@ pub struct Problem {
     crashable: bool,
     max_calls: u32,
     pub(crate) weights: Weights,
+    /// One for each distinct state, or none if the grid is too large.
+    pub(crate) bitboards: Vec<Bitboard>,
 }
 
 impl Problem {
@@ -69,7 +72,11 @@ impl Problem {
 
     /// One state of each kind, in the order that `weights` expects.
     pub(crate) fn distinct_states(&self) -> impl ExactSizeIterator<Item = &State> {
-        self.weights.distinct.iter().map(|&index| &self.states[index])
+        (0..self.weights.distinct.len()).map(|kind| self.distinct_state(kind))
+    }
+
+    pub(crate) fn distinct_state(&self, kind: usize) -> &State {
+        &self.states[self.weights.distinct[kind]]
     }
 }
 
@@ -148,7 +155,13 @@ impl ProblemBuilder {
     fn finish(self, states: Vec<State>) -> Result<Problem> {
         let Self { task, crashable, max_calls, .. } = self;
         check_count("the call limit", max_calls.into(), MAX_CALLS.into())?;
-        Ok(Problem { task, weights: Weights::new(&states), states, crashable, max_calls })
+        let weights = Weights::new(task, &states);
+        let bitboards = weights
+            .distinct
+            .iter()
+            .filter_map(|&index| Bitboard::of(&states[index].grid))
+            .collect();
+        Ok(Problem { task, weights, bitboards, states, crashable, max_calls })
     }
 }
 

@@ -2,7 +2,7 @@
 //!
 //! It walks the syntax tree and compares states in full, with no bytecode and no hashes.
 
-use super::grid::{Cell, Grid, Heading, MAX_MARKERS, Pose, Robot};
+use super::grid::{Board, Cell, Grid, Heading, MAX_MARKERS, Pose, Robot};
 use super::rules::{Effect, Reward, Rules, Step, WithRules};
 use super::{Outcome, Problem, Scene, State};
 use crate::lang::{Action, Condition, Perception, Program, Statement};

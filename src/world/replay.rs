@@ -1,6 +1,6 @@
 //! An episode picture by picture, for showing it.
 
-use super::grid::{Cell, Grid, Robot};
+use super::grid::{Board, Cell, Grid, Robot};
 use super::reference::{self, Trace, TraceStep};
 use super::{Pose, Problem, Size, State};
 use crate::lang::listing::Listing;

@@ -1,10 +1,13 @@
 //! What a task has to define.
 
-use super::grid::{Cell, Grid, Robot};
+use super::grid::{Board, Cell, Robot};
 use super::maps::Map;
 use super::numpy_rng::NumpyRng;
 use super::size::Sizes;
 use super::{Size, State};
+use crate::lang::compiler::Actions;
+
+pub(crate) type Ceiling = fn(Actions, u32) -> u32;
 
 /// A task's facts, apart from its [`Rules`].
 pub(crate) struct Definition {
@@ -13,6 +16,11 @@ pub(crate) struct Definition {
     pub layout: fn(Size, &mut NumpyRng) -> State,
     /// Gives a user's map the task's meaning, or says what the task needs of a map.
     pub adopt: fn(Map, &mut NumpyRng) -> Result<State, String>,
+    /// No program with just these actions earns more points on a state with this denominator.
+    pub ceiling: Ceiling,
+    /// Whether the markers and the robot tell the task's whole state, and no points are won or lost
+    /// on the way back to a state. A cycle may then be noticed late.
+    pub cycles_earn_nothing: bool,
     /// The same rules in WGSL.
     pub shader: &'static str,
 }
@@ -20,7 +28,7 @@ pub(crate) struct Definition {
 /// A task's reward, with whatever it remembers during an episode.
 pub(crate) trait Rules: Default {
     /// Called after every action. May change walls and flags, but not markers.
-    fn judge(&mut self, step: Step, grid: &mut Grid, landmarks: &[Cell]) -> Reward;
+    fn judge(&mut self, step: Step, grid: &mut impl Board, landmarks: &[Cell]) -> Reward;
 
     /// A moving target that the grid does not show.
     fn food(&self, _landmarks: &[Cell]) -> Option<Cell> {

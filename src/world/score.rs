@@ -1,6 +1,7 @@
 //! Returns as exact fractions.
 
-use super::State;
+use super::shortfall::Shortfalls;
+use super::{State, Task};
 use num_bigint::BigInt;
 use num_integer::Integer;
 use num_rational::BigRational;
@@ -70,10 +71,11 @@ pub(crate) struct Weights {
     groups: Vec<(usize, BigInt)>,
     /// TopOff's passes 128 bits on wide grids.
     denominator: BigInt,
+    pub shortfalls: Option<Shortfalls>,
 }
 
 impl Weights {
-    pub fn new(states: &[State]) -> Self {
+    pub fn new(task: Task, states: &[State]) -> Self {
         let mut order: Vec<usize> = (0..states.len()).collect();
         order.sort_by_key(|&index| states[index].denominator);
         let (mut distinct, mut copies) = (Vec::new(), Vec::new());
@@ -93,7 +95,11 @@ impl Weights {
         let runs = || denominators.chunk_by(u32::eq);
         let common = runs().fold(BigInt::one(), |common, run| common.lcm(&run[0].into()));
         let groups = runs().map(|run| (run.len(), &common / run[0])).collect();
-        Self { distinct, kind_of, copies, groups, denominator: common * states.len() }
+        let denominator = common * states.len();
+        let kinds = denominators.iter().copied().zip(copies.iter().copied());
+        let shortfalls =
+            Shortfalls::new(kinds, &denominator, states.len(), task.definition().ceiling);
+        Self { distinct, kind_of, copies, groups, denominator, shortfalls }
     }
 
     /// The score for one number of `points` per distinct state.

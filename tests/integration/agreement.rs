@@ -10,7 +10,7 @@ use karel_gpu::world::{
 };
 
 /// The set-ups of a task, each with its share of the programs in per cent.
-fn setups(task: Task) -> Vec<(ProblemBuilder, usize)> {
+pub fn setups(task: Task) -> Vec<(ProblemBuilder, usize)> {
     let usual = Problem::builder(task).states(32);
     let sized = |height, width| usual.size(Size::new(height, width));
     let mut setups = match task {

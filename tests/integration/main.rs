@@ -12,6 +12,7 @@ mod maps;
 mod naive;
 mod reports;
 mod sampling;
+mod scans;
 mod search;
 mod show;
 mod similarity;

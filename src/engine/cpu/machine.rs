@@ -3,19 +3,30 @@
 use super::seen::{SeenSet, marker_key, place_key};
 use crate::engine::EpisodeResult;
 use crate::lang::MAX_NESTING;
-use crate::lang::bytecode::{Bytecode, Instruction, opcode, repeat_operands};
-use crate::world::grid::{Grid, MAX_MARKERS, Robot};
+use crate::lang::compiler::Bytecode;
+use crate::lang::instruction::{Instruction, repeat_operands};
+use crate::world::grid::{Board, Grid, MAX_MARKERS};
 use crate::world::rules::{Effect, Reward, Rules, Step, WithRules};
 use crate::world::{Heading, Problem, State};
 
-type Interpreter = fn(&mut Machine, &[u32], &State) -> EpisodeResult;
+// What an interpreter keeps track of besides the points. Each costs a register.
+const NOTHING: u8 = 0;
+const ACTIONS: u8 = 1;
+const REACH: u8 = 2;
 
-/// Runs episodes of one problem, reusing its memory.
-pub(in crate::engine) struct Machine {
-    interpreter: Interpreter,
-    crashable: bool,
-    max_calls: u32,
+/// Runs a program on a distinct state. Returns the points, and what else it tracks.
+type Interpreter = fn(&mut Machine, Bytecode, &Problem, usize) -> (i32, u64);
+
+/// Runs episodes of one problem, reusing its memory. `kind` is the index of a distinct state.
+pub struct Machine {
+    interpreters: [Interpreter; 3],
     grid: Grid,
+    pub memory: Memory,
+}
+
+pub struct Memory {
+    pub episodes: u64,
+    pub calls: u64,
     seen: SeenSet,
     counters: [u32; MAX_NESTING],
 }
@@ -23,53 +34,87 @@ pub(in crate::engine) struct Machine {
 impl Machine {
     pub fn new(problem: &Problem) -> Self {
         Self {
-            interpreter: problem.task().with_rules(Specialise),
-            crashable: problem.crashable(),
-            max_calls: problem.max_calls(),
+            interpreters: problem.task().with_rules(Specialise),
             grid: Grid::solid(problem.size()),
-            seen: SeenSet::new(),
-            counters: [0; MAX_NESTING],
+            memory: Memory { episodes: 0, calls: 0, seen: SeenSet::new(), counters: [0; _] },
         }
     }
 
-    #[inline]
-    pub fn run(&mut self, code: Bytecode, state: &State) -> EpisodeResult {
-        self.grid.reset_to(&state.grid);
-        self.seen.clear();
-        if code.counters > 0 {
-            self.counters[..code.counters].fill(0);
-        }
-        (self.interpreter)(self, code.words, state)
+    pub fn points(&mut self, code: Bytecode, problem: &Problem, kind: usize) -> i32 {
+        self.interpreters[NOTHING as usize](self, code, problem, kind).0
+    }
+
+    pub fn run(&mut self, code: Bytecode, problem: &Problem, kind: usize) -> EpisodeResult {
+        let (points, actions) = self.interpreters[ACTIONS as usize](self, code, problem, kind);
+        EpisodeResult { points, actions: actions as u32 }
+    }
+
+    /// The points, and a bit for each address, modulo 64, that was reached.
+    pub fn points_and_reach(
+        &mut self,
+        code: Bytecode,
+        problem: &Problem,
+        kind: usize,
+    ) -> (i32, u64) {
+        self.interpreters[REACH as usize](self, code, problem, kind)
     }
 }
 
 struct Specialise;
 
 impl WithRules for Specialise {
-    type Output = Interpreter;
+    type Output = [Interpreter; 3];
 
-    fn call<R: Rules>(self) -> Interpreter {
-        interpret::<R>
+    fn call<R: Rules>(self) -> Self::Output {
+        [start::<R, NOTHING>, start::<R, ACTIONS>, start::<R, REACH>]
     }
 }
 
-fn interpret<R: Rules>(machine: &mut Machine, code: &[u32], state: &State) -> EpisodeResult {
-    let Machine { crashable, max_calls, ref mut grid, ref mut seen, ref mut counters, .. } =
-        *machine;
+fn start<R: Rules, const TRACKS: u8>(
+    machine: &mut Machine,
+    code: Bytecode,
+    problem: &Problem,
+    kind: usize,
+) -> (i32, u64) {
+    let (memory, state) = (&mut machine.memory, problem.distinct_state(kind));
+    if let Some(mut board) = problem.bitboards.get(kind).copied() {
+        return interpret::<R, TRACKS>(memory, &mut board, code, problem, state);
+    }
+    machine.grid.reset_to(&state.grid);
+    interpret::<R, TRACKS>(memory, &mut machine.grid, code, problem, state)
+}
+
+#[inline(always)]
+fn interpret<R: Rules, const TRACKS: u8>(
+    memory: &mut Memory,
+    grid: &mut impl Board,
+    code: Bytecode,
+    problem: &Problem,
+    state: &State,
+) -> (i32, u64) {
+    let Memory { seen, counters, .. } = memory;
+    seen.clear();
+    if code.counters > 0 {
+        counters[..code.counters].fill(0);
+    }
+    let (crashable, max_calls) = (problem.crashable(), problem.max_calls());
     let whole = state.denominator as i32;
-    let mut rules = R::default();
-    let mut robot = state.robot;
-    let (mut at, mut calls, mut actions, mut points, mut markers_hash) = (0, 0, 0, 0, 0);
+    let (mut rules, mut robot) = (R::default(), state.robot);
+    let (mut at, mut points, mut markers_hash, mut tracked) = (0, 0, 0, 0);
+    let mut calls_left = max_calls as i32;
 
+    // Tests of single bits beat a `match`, whose one indirect jump is predicted badly.
     'episode: loop {
-        let instruction = Instruction(code[at]);
+        let instruction = Instruction(code.words[at]);
+        if TRACKS == REACH {
+            tracked |= 1 << (at % 64);
+        }
 
-        // These are macros so that every opcode has its own copy, in which the task's rule is
-        // reduced to the one effect that the opcode can have.
+        // A macro gives each effect its own copy, in which most of the task's rule falls away.
         macro_rules! acted {
             ($effect:expr, valid: $valid:expr) => {{
-                calls += 1;
-                actions += 1;
+                tracked += u64::from(TRACKS == ACTIONS);
+                calls_left -= 1;
                 match rules.judge(Step { effect: $effect, robot }, grid, &state.landmarks) {
                     Reward::Fail => {
                         points -= whole;
@@ -83,82 +128,69 @@ fn interpret<R: Rules>(machine: &mut Machine, code: &[u32], state: &State) -> Ep
                         }
                     }
                 }
-                if calls > max_calls || (!$valid && crashable) {
+                if calls_left < 0 || (!$valid && crashable) {
                     break 'episode;
                 }
                 at = instruction.next();
             }};
         }
-        macro_rules! sensed {
-            ($value:expr) => {{
-                calls += 1;
-                if calls > max_calls {
-                    break 'episode;
-                }
-                let sensed: bool = $value;
-                if sensed == instruction.is_negated() {
-                    at = instruction.exit();
-                } else if instruction.is_loop() && !seen.insert(markers_hash ^ place_key(at, robot))
-                {
-                    break 'episode;
-                } else {
-                    at = instruction.next();
-                }
-            }};
-        }
 
-        let Robot { cell, heading } = robot;
-        match instruction.opcode() {
-            opcode::MOVE => {
-                let ahead = grid.beside(cell, heading);
-                if grid.is_wall(ahead) || calls == max_calls {
-                    robot.heading = heading.turned(Heading::AROUND);
-                    acted!(Effect::None, valid: false);
-                } else {
-                    robot.cell = ahead;
-                    acted!(Effect::Advanced { from: cell }, valid: true);
-                }
+        let cell = robot.cell;
+        if instruction.is_test() {
+            calls_left -= 1;
+            if calls_left < 0 {
+                break;
             }
-            opcode::TURN_LEFT => {
-                robot.heading = heading.turned(Heading::LEFT);
-                acted!(Effect::None, valid: true);
+            let sensed = match instruction.senses_markers() {
+                true => grid.markers(cell) > 0,
+                false => grid.is_clear(robot, instruction.quarters()),
+            };
+            if sensed == instruction.is_negated() {
+                at = instruction.exit();
+            } else if instruction.is_loop() && !seen.insert(markers_hash ^ place_key(at, robot)) {
+                break;
+            } else {
+                at = instruction.next();
             }
-            opcode::TURN_RIGHT => {
-                robot.heading = heading.turned(Heading::RIGHT);
-                acted!(Effect::None, valid: true);
+        } else if instruction.is_move() {
+            let ahead = grid.beside(cell, robot.heading);
+            if grid.is_wall(ahead) || calls_left == 0 {
+                robot.heading = robot.heading.turned(Heading::AROUND);
+                acted!(Effect::None, valid: false);
+            } else {
+                robot.cell = ahead;
+                acted!(Effect::Advanced { from: cell }, valid: true);
             }
-            opcode::PICK_MARKER => match grid.markers(cell) {
-                0 => acted!(Effect::None, valid: false),
-                markers => {
-                    grid.set_markers(cell, markers - 1);
-                    markers_hash ^= marker_key(cell, markers);
-                    acted!(Effect::Picked, valid: true);
-                }
-            },
-            opcode::PUT_MARKER => match grid.markers(cell) {
-                MAX_MARKERS => acted!(Effect::None, valid: false),
-                markers => {
-                    grid.set_markers(cell, markers + 1);
-                    markers_hash ^= marker_key(cell, markers + 1);
-                    acted!(Effect::Put, valid: true);
-                }
-            },
-            opcode::FRONT_IS_CLEAR => sensed!(grid.is_clear(robot, 0)),
-            opcode::LEFT_IS_CLEAR => sensed!(grid.is_clear(robot, Heading::LEFT)),
-            opcode::RIGHT_IS_CLEAR => sensed!(grid.is_clear(robot, Heading::RIGHT)),
-            opcode::MARKERS_PRESENT => sensed!(grid.markers(cell) > 0),
-            opcode::REPEAT => {
-                let (counter, count) = repeat_operands(code[at + 1]);
-                counters[counter] += 1;
-                if counters[counter] < count {
-                    at = instruction.next();
-                } else {
-                    counters[counter] = 0;
-                    at = instruction.exit();
-                }
+        } else if instruction.is_turn() {
+            robot.heading = robot.heading.turned(instruction.quarters());
+            acted!(Effect::None, valid: true);
+        } else if instruction.is_on_markers() {
+            let markers = grid.markers(cell);
+            if markers == if instruction.puts() { MAX_MARKERS } else { 0 } {
+                acted!(Effect::None, valid: false);
+            } else if instruction.puts() {
+                grid.set_markers(cell, markers + 1);
+                markers_hash ^= marker_key(cell, markers + 1);
+                acted!(Effect::Put, valid: true);
+            } else {
+                grid.set_markers(cell, markers - 1);
+                markers_hash ^= marker_key(cell, markers);
+                acted!(Effect::Picked, valid: true);
             }
-            _ => break,
+        } else if instruction.halts() {
+            break;
+        } else {
+            let (counter, count) = repeat_operands(code.words[at + 1]);
+            counters[counter] += 1;
+            if counters[counter] < count {
+                at = instruction.next();
+            } else {
+                counters[counter] = 0;
+                at = instruction.exit();
+            }
         }
     }
-    EpisodeResult { points, actions }
+    memory.episodes += 1;
+    memory.calls += (max_calls as i32 - calls_left) as u64;
+    (points, tracked)
 }

@@ -1,48 +1,70 @@
 //! The CPU engine: a bytecode interpreter on each worker thread.
 
 mod machine;
+mod repeats;
+mod scanner;
 mod seen;
 
-pub(super) use machine::Machine;
-
-use super::{Appetite, Engine, EpisodeResult, Evaluation, Neighbour, Scan, Work, score_of};
+use super::{
+    Appetite, Engine, EpisodeResult, Evaluation, Neighbour, Scan, Stage, Stopwatch, Work, score_of,
+};
 use crate::Result;
-use crate::lang::bytecode::Compiler;
+use crate::lang::compiler::Compiler;
 use crate::lang::{Program, Sampler};
 use crate::random::StepKey;
 use crate::world::{Problem, Score};
+use machine::Machine;
 use rayon::ThreadPool;
 use rayon::prelude::*;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use scanner::Scanner;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 pub(super) struct CpuEngine {
-    pool: Arc<ThreadPool>,
-    problem: Problem,
-    episodes: AtomicU64,
+    pub pool: Arc<ThreadPool>,
+    pub problem: Problem,
+    /// One for each of the pool's threads, so that no lock is ever waited for.
+    workers: Vec<Mutex<Worker>>,
 }
 
 impl CpuEngine {
-    pub fn new(pool: Arc<ThreadPool>, problem: Problem) -> Self {
-        Self { pool, problem, episodes: AtomicU64::new(0) }
+    pub fn new(pool: Arc<ThreadPool>, problem: Problem, is_timing: bool) -> Self {
+        let worker = |_| {
+            Mutex::new(Worker {
+                compiler: Compiler::default(),
+                machine: Machine::new(&problem),
+                scanner: Scanner::default(),
+                results: Vec::new(),
+                watch: Stopwatch::new(is_timing),
+            })
+        };
+        Self { workers: (0..pool.current_num_threads()).map(worker).collect(), pool, problem }
+    }
+
+    /// Runs single episodes, each given as a program and a distinct state's index.
+    pub fn run_episodes(&self, episodes: &[(&Program, usize)]) -> Vec<EpisodeResult> {
+        self.in_parallel(episodes, |worker, &(program, kind)| {
+            worker.machine.run(worker.compiler.compile(program), &self.problem, kind)
+        })
     }
 
     fn in_parallel<T: Sync, U: Send>(
         &self,
         items: &[T],
-        work: impl Fn(&mut Worker, &T) -> U + Sync + Send,
+        work: impl Fn(&mut Worker, &T) -> U + Sync,
     ) -> Vec<U> {
-        let worker = || Worker {
-            engine: self,
-            compiler: Compiler::default(),
-            machine: Machine::new(&self.problem),
-            results: Vec::new(),
-            episodes: 0,
+        let on_own_worker = |item| {
+            let mut worker = lock(&self.workers[rayon::current_thread_index().unwrap_or(0)]);
+            worker.watch.skip();
+            work(&mut worker, item)
         };
         // Costs differ a thousandfold between items, so keep the shares small enough to steal.
-        let share = items.len().div_ceil(32 * self.pool.current_num_threads()).max(1);
-        self.pool.install(|| items.par_iter().with_max_len(share).map_init(worker, work).collect())
+        let share = items.len().div_ceil(256 * self.workers.len()).max(1);
+        self.pool.install(|| items.par_iter().with_max_len(share).map(on_own_worker).collect())
     }
+}
+
+fn lock(worker: &Mutex<Worker>) -> MutexGuard<'_, Worker> {
+    worker.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Engine for CpuEngine {
@@ -51,68 +73,90 @@ impl Engine for CpuEngine {
     }
 
     fn evaluate(&mut self, programs: &[Program]) -> Result<Vec<Evaluation>> {
+        let problem = &self.problem;
         Ok(self.in_parallel(programs, |worker, program| {
-            Evaluation::spread(&self.problem, worker.run(program))
+            Evaluation::spread(problem, worker.run(problem, program))
         }))
     }
 
     fn score(&mut self, programs: &[Program]) -> Result<Vec<Score>> {
-        Ok(self.in_parallel(programs, |worker, program| worker.score(program)))
+        let problem = &self.problem;
+        Ok(self.in_parallel(programs, |worker, program| {
+            score_of(problem, worker.run(problem, program))
+        }))
     }
 
     fn sample(&mut self, sampler: &Sampler, keys: &[StepKey]) -> Result<Vec<(Program, Score)>> {
-        Ok(self.in_parallel(keys, |worker, key| worker.scored(sampler.sample(&mut key.rng(0)))))
+        Ok(self.in_parallel(keys, |worker, key| {
+            worker.scored(&self.problem, sampler.sample(&mut key.rng(0)))
+        }))
     }
 
     /// Scores one neighbour after another, so nothing past the accepted one is even drawn.
     fn scan(&mut self, scans: &[Scan]) -> Result<Vec<Option<Neighbour>>> {
-        Ok(self.in_parallel(scans, |worker, scan| {
-            scan.select(scan.programs().map(|program| worker.scored(program)))
+        let problem = &self.problem;
+        Ok(self.in_parallel(scans, |worker, scan| match &problem.weights.shortfalls {
+            Some(shortfalls) => worker.scanner.scan(
+                (problem, shortfalls),
+                scan,
+                &mut worker.machine,
+                &mut worker.watch,
+            ),
+            None => scan.select(scan.programs().map(|program| worker.scored(problem, program))),
         }))
     }
 
     fn appetite(&self) -> Appetite {
-        let threads = self.pool.current_num_threads() as u32;
-        Appetite { batch: threads.min(32) << 18, first_scan: 1024, climbs: 8 * (threads - 1) + 1 }
+        let threads = self.workers.len() as u32;
+        Appetite {
+            batch: threads.min(32) << 18,
+            least_batch: 0,
+            first_scan: 4096,
+            climbs: 8 * (threads - 1) + 1,
+        }
     }
 
     fn work(&self) -> Work {
-        Work { episodes: self.episodes.load(Ordering::Relaxed), ..Work::default() }
+        let mut work = Work::default();
+        for worker in self.workers.iter().map(lock) {
+            work += Work {
+                episodes: worker.machine.memory.episodes,
+                calls: worker.machine.memory.calls,
+                ..worker.watch.work
+            };
+        }
+        work
     }
 }
 
-/// One thread's buffers.
-struct Worker<'a> {
-    engine: &'a CpuEngine,
+/// One thread's buffers. The alignment keeps two threads off the same cache lines.
+#[repr(align(128))]
+struct Worker {
     compiler: Compiler,
     machine: Machine,
+    scanner: Scanner,
     results: Vec<EpisodeResult>,
-    episodes: u64,
+    watch: Stopwatch,
 }
 
-impl Worker<'_> {
+impl Worker {
     /// One result per distinct state.
-    fn run(&mut self, program: &Program) -> &[EpisodeResult] {
+    fn run(&mut self, problem: &Problem, program: &Program) -> &[EpisodeResult] {
         let code = self.compiler.compile(program);
-        let states = self.engine.problem.distinct_states();
-        self.episodes += states.len() as u64;
+        self.watch.lap(Stage::Compilation);
         self.results.clear();
-        self.results.extend(states.map(|state| self.machine.run(code, state)));
+        self.results.extend(
+            (0..problem.distinct_states().len()).map(|kind| self.machine.run(code, problem, kind)),
+        );
+        self.watch.lap(Stage::Episodes);
         &self.results
     }
 
-    fn scored(&mut self, program: Program) -> (Program, Score) {
-        let score = self.score(&program);
+    /// For a program that has just been drawn.
+    fn scored(&mut self, problem: &Problem, program: Program) -> (Program, Score) {
+        self.watch.lap(Stage::Mutation);
+        let score = score_of(problem, self.run(problem, &program));
+        self.watch.lap(Stage::Selection);
         (program, score)
-    }
-
-    fn score(&mut self, program: &Program) -> Score {
-        score_of(&self.engine.problem, self.run(program))
-    }
-}
-
-impl Drop for Worker<'_> {
-    fn drop(&mut self) {
-        self.engine.episodes.fetch_add(self.episodes, Ordering::Relaxed);
     }
 }

@@ -23,8 +23,8 @@ pub fn place_key(address: usize, robot: Robot) -> u64 {
         .wrapping_mul(0xd6e8_feb8_6659_fd93)
 }
 
-/// Most episodes fit in this many slots, which stay in the first-level cache.
-const FIRST_SLOTS: usize = 1024;
+/// Nearly all episodes fit in this many slots, which stay in the second-level cache.
+const FIRST_SLOTS: usize = 4096;
 
 #[derive(Clone, Copy, Default)]
 struct Slot {

@@ -1,47 +1,37 @@
 //! Device buffers that grow on demand, so that a small job takes little memory.
 
-use super::context::{Gpu, gpu_error};
-use crate::Result;
+use super::context::Gpu;
+use crate::engine::Work;
 use wgpu::BufferUsages;
 
-pub struct Buffer(wgpu::Buffer);
+pub struct Buffer(pub wgpu::Buffer);
 
 impl Buffer {
     pub fn new(gpu: &Gpu, usage: BufferUsages) -> Self {
-        Self(create(gpu, 16, usage | BufferUsages::COPY_DST))
+        Self(create(gpu, 64, usage | BufferUsages::COPY_DST))
     }
 
-    pub fn raw(&self) -> &wgpu::Buffer {
-        &self.0
+    pub fn storage(gpu: &Gpu) -> Self {
+        Self::new(gpu, BufferUsages::STORAGE | BufferUsages::COPY_SRC)
     }
 
-    /// Makes room for `bytes`. The contents may be lost.
-    pub fn reserve(&mut self, gpu: &Gpu, bytes: u64) {
-        if bytes > self.0.size() {
-            self.0 = create(gpu, bytes.next_power_of_two(), self.0.usage());
+    /// Makes room for so many words. If it has to grow, the contents become zero.
+    pub fn reserve(&mut self, gpu: &Gpu, words: usize) {
+        if bytes(words) > self.0.size() {
+            self.0 = create(gpu, bytes(words).next_power_of_two(), self.0.usage());
         }
     }
 
     /// The write takes effect before the next submission and after all earlier ones.
-    pub fn write(&mut self, gpu: &Gpu, words: &[u32]) {
-        self.reserve(gpu, size_of_val(words) as u64);
+    pub fn write(&mut self, gpu: &Gpu, words: &[u32], work: &mut Work) {
+        self.reserve(gpu, words.len());
         gpu.queue.write_buffer(&self.0, 0, bytemuck::cast_slice(words));
+        work.bytes_transferred += bytes(words.len());
     }
+}
 
-    /// Waits for the device and reads the first `bytes` of a `MAP_READ` buffer.
-    pub fn read(&self, gpu: &Gpu, bytes: u64) -> Result<Vec<u32>> {
-        gpu.check()?;
-        let (sender, receiver) = std::sync::mpsc::channel();
-        self.0.map_async(wgpu::MapMode::Read, ..bytes, move |mapped| drop(sender.send(mapped)));
-        let polled = gpu.device.poll(wgpu::PollType::wait_indefinitely());
-        gpu.check()?;
-        polled.map_err(gpu_error)?;
-        receiver.recv().map_err(gpu_error)?.map_err(gpu_error)?;
-        let words =
-            bytemuck::pod_collect_to_vec(&self.0.get_mapped_range(..bytes).map_err(gpu_error)?);
-        self.0.unmap();
-        Ok(words)
-    }
+pub fn bytes(words: usize) -> u64 {
+    4 * words as u64
 }
 
 fn create(gpu: &Gpu, size: u64, usage: BufferUsages) -> wgpu::Buffer {

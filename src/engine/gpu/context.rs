@@ -1,5 +1,6 @@
 //! Finding an adapter and opening a wgpu device whose faults become errors, not panics.
 
+use super::kernel::KernelCache;
 use crate::{Error, Result};
 use std::fmt;
 use std::sync::{Arc, OnceLock};
@@ -61,7 +62,10 @@ pub(in crate::engine) struct Gpu {
     pub device: wgpu::Device,
     pub queue: wgpu::Queue,
     /// How much working memory the lanes of one dispatch may have together.
-    pub scratch_bytes: u64,
+    pub scratch_words: usize,
+    /// How much memory the neighbours in one part of a batch may have together.
+    pub part_words: usize,
+    pub(super) kernels: Arc<KernelCache>,
     /// The first fault that wgpu reported. Nothing that the device gives after it is trusted.
     fault: Arc<OnceLock<String>>,
 }
@@ -75,12 +79,22 @@ impl Gpu {
 
     fn open(adapter: wgpu::Adapter) -> Result<Self> {
         let (info, limits) = (adapter.get_info(), adapter.limits());
+        // Buffers are rounded up to a power of two.
+        let most_words =
+            1 << (limits.max_storage_buffer_binding_size.min(limits.max_buffer_size) / 4).ilog2();
         // Only a discrete GPU has memory of its own; the others take the host's.
-        let wanted: u64 =
-            if info.device_type == DeviceType::DiscreteGpu { 512 << 20 } else { 64 << 20 };
-        let scratch_bytes =
-            wanted.min(limits.max_storage_buffer_binding_size).min(limits.max_buffer_size);
-        let descriptor = wgpu::DeviceDescriptor { required_limits: limits, ..Default::default() };
+        let (scratch_mib, part_mib) = match info.device_type {
+            DeviceType::DiscreteGpu => (512, 256),
+            DeviceType::Cpu => (64, 16),
+            _ => (128, 64),
+        };
+        let [scratch_words, part_words] =
+            [scratch_mib, part_mib].map(|mib: usize| (mib << 18).min(most_words));
+        let descriptor = wgpu::DeviceDescriptor {
+            required_features: adapter.features() & wgpu::Features::TIMESTAMP_QUERY,
+            required_limits: limits,
+            ..Default::default()
+        };
         let (device, queue) =
             pollster::block_on(adapter.request_device(&descriptor)).map_err(gpu_error)?;
 
@@ -92,7 +106,15 @@ impl Gpu {
         device.set_device_lost_callback(move |_, message| {
             on_loss.get_or_init(|| format!("device lost: {message}"));
         });
-        Ok(Self { adapter: info.into(), device, queue, scratch_bytes, fault })
+        Ok(Self {
+            adapter: info.into(),
+            device,
+            queue,
+            scratch_words,
+            part_words,
+            kernels: Arc::default(),
+            fault,
+        })
     }
 
     /// Fails if wgpu has reported a fault.

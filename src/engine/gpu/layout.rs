@@ -1,83 +1,81 @@
-//! What the host and the evaluate kernel agree on: its source, its constants and its buffers.
+//! A problem as the interpreter kernel sees it: the constants that specialise it, and the states.
 
-use crate::engine::EpisodeResult;
-use crate::lang::Program;
-use crate::lang::bytecode::Compiler;
+use super::context::Gpu;
+use super::kernel::Kernel;
+use crate::Result;
 use crate::world::{Problem, State};
-use rayon::prelude::*;
 
-pub const WORKGROUP_LANES: usize = 64;
+/// A larger grid takes too long to copy for each episode, and may not fit in private memory.
+const MAX_PRIVATE_GRID_WORDS: usize = 128;
+const HEADER_WORDS: usize = 4;
 
-/// Larger grids do not live in a lane's private memory, of which WGSL promises only 8 KiB.
-const MAX_PRIVATE_GRID_WORDS: usize = 256;
-
-/// The sizes that a kernel is specialised to.
 #[derive(Clone, Copy)]
 pub struct Layout {
     grid_words: usize,
-    /// The most that any state has.
+    /// The most that any state has, and at least one.
     landmarks: usize,
 }
 
 impl Layout {
     pub fn of(problem: &Problem) -> Self {
-        let landmarks = problem.distinct_states().map(|state| state.landmarks.len()).max();
-        Self { grid_words: problem.size().cells().div_ceil(4), landmarks: landmarks.unwrap_or(0) }
+        let landmarks =
+            problem.distinct_states().map(|state| state.landmarks.len()).fold(1, usize::max);
+        Self { grid_words: problem.size().cells().div_ceil(4), landmarks }
     }
 
-    fn state_words(self) -> usize {
-        3 + self.grid_words + self.landmarks
+    /// 0 for a grid in private memory.
+    pub fn scratch_grid_entries(self) -> usize {
+        if self.grid_words > MAX_PRIVATE_GRID_WORDS { self.grid_words.div_ceil(3) } else { 0 }
     }
 
-    fn scratch_grid_words(self) -> usize {
-        if self.grid_words > MAX_PRIVATE_GRID_WORDS { self.grid_words } else { 0 }
-    }
-
-    /// The scratch memory of a lane whose revisit set has `slots`.
-    pub fn lane_words(self, slots: usize) -> usize {
-        self.scratch_grid_words() + 2 * slots
-    }
-
-    /// The kernel's WGSL. The constants are text because an `override` cannot size a private array.
-    pub fn source(self, problem: &Problem) -> String {
-        let numbers = [
-            ("WORKGROUP_LANES", WORKGROUP_LANES),
+    pub fn kernel(self, gpu: &Gpu, problem: &Problem) -> Result<Kernel> {
+        let constants = [
             ("WIDTH", problem.size().width),
             ("MAX_CALLS", problem.max_calls() as usize),
             ("STATE_COUNT", problem.distinct_states().len()),
-            ("STATE_WORDS", self.state_words()),
             ("GRID_WORDS", self.grid_words),
-            ("SCRATCH_GRID_WORDS", self.scratch_grid_words()),
+            ("LANDMARKS", self.landmarks),
+            ("SCRATCH_GRID_ENTRIES", self.scratch_grid_entries()),
         ];
-        [
-            &numbers.map(|(name, value)| format!("const {name} = {value}u;\n")).concat(),
+        let task = problem.task().definition();
+        let files: [&str; _] = [
             &format!("const CRASHABLE = {};\n", problem.crashable()),
+            &format!("const CYCLES_EARN_NOTHING = {};\n", task.cycles_earn_nothing),
+            include_str!("../../../shaders/batch.wgsl"),
             include_str!("../../../shaders/bytecode.wgsl"),
             include_str!("../../../shaders/world.wgsl"),
+            match self.scratch_grid_entries() {
+                0 => include_str!("../../../shaders/grid_private.wgsl"),
+                _ => include_str!("../../../shaders/grid_scratch.wgsl"),
+            },
             include_str!("../../../shaders/seen.wgsl"),
-            problem.task().definition().shader,
+            task.shader,
             include_str!("../../../shaders/interpreter.wgsl"),
-            include_str!("../../../kernels/evaluate.wgsl"),
-        ]
-        .concat()
+            include_str!("../../../kernels/run.wgsl"),
+        ];
+        Kernel::new(gpu, &constants, &files)
     }
 
-    /// The `states` buffer of shaders/world.wgsl.
+    /// The `State`s of shaders/world.wgsl.
     pub fn pack_states(self, problem: &Problem) -> Vec<u32> {
-        let mut words = vec![0; problem.distinct_states().len() * self.state_words()];
-        for (record, state) in words.chunks_mut(self.state_words()).zip(problem.distinct_states()) {
-            self.pack_state(state, record);
+        let state_words = HEADER_WORDS + self.grid_words + self.landmarks;
+        let mut words = vec![0; problem.distinct_states().len() * state_words];
+        for (kind, record) in words.chunks_mut(state_words).enumerate() {
+            let weight = problem.weights.shortfalls.as_ref().map_or(0, |all| all.states[kind].1);
+            self.pack_state(problem.distinct_state(kind), weight, record);
         }
         words
     }
 
-    fn pack_state(self, state: &State, record: &mut [u32]) {
-        let (header, rest) = record.split_at_mut(3);
+    fn pack_state(self, state: &State, weight: u32, record: &mut [u32]) {
+        let (header, rest) = record.split_at_mut(HEADER_WORDS);
         let (grid, landmarks) = rest.split_at_mut(self.grid_words);
+        let robot = state.robot;
         header.copy_from_slice(&[
-            state.robot.cell as u32,
-            state.robot.heading as u32,
+            robot.cell as u32,
+            robot.heading as u32,
             state.denominator,
+            weight,
         ]);
         let cells = state.grid.bytes();
         bytemuck::cast_slice_mut(grid)[..cells.len()].copy_from_slice(cells);
@@ -89,49 +87,3 @@ impl Layout {
         }
     }
 }
-
-/// The `code` buffer of shaders/bytecode.wgsl: where each program starts, then the programs.
-pub fn pack_programs(programs: &[Program]) -> Vec<u32> {
-    let compile = |programs: &[Program]| {
-        let (mut compiler, mut starts, mut words) = (Compiler::default(), Vec::new(), Vec::new());
-        for program in programs {
-            starts.push(words.len() as u32);
-            words.extend_from_slice(compiler.compile(program).words);
-        }
-        (starts, words)
-    };
-    let parts: Vec<(Vec<u32>, Vec<u32>)> = programs.par_chunks(512).map(compile).collect();
-    let mut code = Vec::new();
-    let mut offset = programs.len() as u32;
-    for (starts, words) in &parts {
-        code.extend(starts.iter().map(|start| offset + start));
-        offset += words.len() as u32;
-    }
-    parts.iter().for_each(|(_, words)| code.extend_from_slice(words));
-    code
-}
-
-/// What a lane reports; see the end of shaders/interpreter.wgsl.
-#[derive(Clone, Copy)]
-pub enum Report {
-    Finished(EpisodeResult),
-    /// The episode needs a larger revisit set.
-    SeenSetFull,
-    /// The lane ran out of something else, or never got to write.
-    Unfinished,
-}
-
-impl Report {
-    pub fn unpack(word: u32) -> Self {
-        match (word >> 16, word as i16) {
-            (0, 1) => Self::SeenSetFull,
-            (0, _) => Self::Unfinished,
-            (high, points) => {
-                Self::Finished(EpisodeResult { points: points.into(), actions: high - 1 })
-            }
-        }
-    }
-}
-
-// A return lies between -1 and 1.
-const _: () = assert!(crate::world::state::MAX_DENOMINATOR <= i16::MAX as usize);

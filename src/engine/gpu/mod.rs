@@ -1,158 +1,138 @@
-//! The GPU engine: an episode per lane, and a second try for those that a lane cannot finish.
+//! The GPU engine. What a kernel cannot finish, it leaves to a CPU engine.
 
+mod batch;
 mod buffer;
 mod context;
+mod interpreter;
 mod kernel;
 mod layout;
+mod programs;
+mod request;
+mod scans;
 
 pub(super) use context::Gpu;
 pub use context::{Adapter, adapters};
 
-use super::cpu::Machine;
-use super::{Engine, EpisodeResult, Evaluation, Neighbour, Scan, Work, scan, score_of};
+use super::cpu::CpuEngine;
+use super::{
+    Appetite, Engine, Evaluation, Neighbour, Scan, Stage, Stopwatch, Work, scan, score_of,
+};
 use crate::Result;
-use crate::lang::bytecode::Compiler;
 use crate::lang::{Program, Sampler};
 use crate::random::StepKey;
 use crate::world::{Problem, Score};
-use kernel::{Episodes, Kernel};
-use layout::{Report, pack_programs};
-use rayon::ThreadPool;
-use rayon::prelude::*;
+use batch::Batch;
+use interpreter::Interpreter;
+use scans::{ScanBuffers, ScanKernels};
 use std::sync::Arc;
 
-/// The slots of a lane's revisit set, try by try. Few episodes need a large one, and fewer lanes
-/// fit in memory with it. A lane's fuel runs out before the last is full.
-const SEEN_SLOTS: [usize; 4] = [1 << 8, 1 << 11, 1 << 14, 1 << 17];
-
-/// A batch is split so that its reports and its code stay far below any adapter's buffer limit.
-const MAX_EPISODES: usize = 1 << 22;
-const MAX_TOTAL_TOKENS: usize = 1 << 23;
-
 pub(super) struct GpuEngine {
-    pool: Arc<ThreadPool>,
-    problem: Problem,
-    kernel: Kernel,
-    work: Work,
+    gpu: Gpu,
+    cpu: CpuEngine,
+    interpreter: Interpreter,
+    /// For programs that the host holds.
+    batch: Batch,
+    scan_kernels: Option<Arc<ScanKernels>>,
+    spare_buffers: Vec<ScanBuffers>,
+    mutates_on_host: bool,
+    is_timing: bool,
+    watch: Stopwatch,
 }
 
 impl GpuEngine {
-    pub fn new(gpu: &Gpu, pool: Arc<ThreadPool>, problem: Problem) -> Result<Self> {
-        let kernel = Kernel::new(gpu, &problem)?;
-        Ok(Self { pool, problem, kernel, work: Work::default() })
-    }
-
-    /// Runs every program and applies `summarise` to its results on the distinct states.
-    fn run<T: Send>(
-        &mut self,
-        mut programs: &[Program],
-        summarise: fn(&Problem, &[EpisodeResult]) -> T,
-    ) -> Result<Vec<T>> {
-        let states = self.problem.distinct_states().len();
-        let mut summaries = Vec::with_capacity(programs.len());
-        Arc::clone(&self.pool).install(|| {
-            while !programs.is_empty() {
-                let part;
-                (part, programs) = programs.split_at(part_length(programs, states));
-                let results = self.run_part(part, states)?;
-                let problem = &self.problem;
-                summaries.par_extend(results.par_chunks(states).map(|own| summarise(problem, own)));
-            }
-            Ok(summaries)
+    pub fn new(gpu: &Gpu, cpu: CpuEngine, mutates_on_host: bool, is_timing: bool) -> Result<Self> {
+        let mut watch = Stopwatch::new(is_timing);
+        Ok(Self {
+            interpreter: Interpreter::new(gpu, &cpu.problem, &mut watch.work)?,
+            batch: Batch::new(gpu, is_timing),
+            gpu: gpu.clone(),
+            cpu,
+            scan_kernels: None,
+            spare_buffers: Vec::new(),
+            mutates_on_host,
+            is_timing,
+            watch,
         })
     }
 
-    fn run_part(&mut self, programs: &[Program], states: usize) -> Result<Vec<EpisodeResult>> {
-        self.kernel.load(&pack_programs(programs));
-        let mut results = vec![EpisodeResult::default(); programs.len() * states];
-        let (mut to_rerun, mut for_cpu) = (Vec::new(), Vec::new());
-        for (attempt, slots) in SEEN_SLOTS.into_iter().enumerate() {
-            let listed = std::mem::take(&mut to_rerun);
-            let episodes = if attempt == 0 {
-                Episodes::First(results.len())
-            } else {
-                Episodes::Listed(&listed)
-            };
-            for (lane, word) in self.kernel.run(episodes, slots)?.into_iter().enumerate() {
-                let episode = if attempt == 0 { lane as u32 } else { listed[lane] };
-                match Report::unpack(word) {
-                    Report::Finished(result) => results[episode as usize] = result,
-                    Report::SeenSetFull => to_rerun.push(episode),
-                    Report::Unfinished => for_cpu.push(episode),
-                }
-            }
-            if to_rerun.is_empty() {
-                break;
-            }
-            if attempt == 0 {
-                self.work.rerun_on_gpu += to_rerun.len() as u64;
-            }
-        }
-        for_cpu.append(&mut to_rerun);
-        self.finish_on_cpu(programs, &for_cpu, &mut results);
-        self.work.episodes += results.len() as u64;
-        Ok(results)
+    /// Runs `work` with the device's worker threads, and with the stopwatch started.
+    fn on_workers<T: Send>(&mut self, work: impl FnOnce(&mut Self) -> T + Send) -> T {
+        Arc::clone(&self.cpu.pool).install(|| {
+            self.watch.skip();
+            work(self)
+        })
     }
 
-    fn finish_on_cpu(
-        &mut self,
-        programs: &[Program],
-        episodes: &[u32],
-        results: &mut [EpisodeResult],
-    ) {
-        let problem = &self.problem;
-        let distinct = &problem.weights.distinct;
-        let tools = || (Compiler::default(), Machine::new(problem));
-        let finish = |(compiler, machine): &mut (Compiler, Machine), &episode: &u32| {
-            let (program, kind) =
-                (episode as usize / distinct.len(), episode as usize % distinct.len());
-            machine.run(compiler.compile(&programs[program]), &problem.states()[distinct[kind]])
-        };
-        let finished: Vec<_> = episodes.par_iter().map_init(tools, finish).collect();
-        for (&episode, result) in episodes.iter().zip(finished) {
-            results[episode as usize] = result;
-        }
-        self.work.finished_on_cpu += episodes.len() as u64;
-    }
-}
-
-/// How many of the programs to run together: at least one.
-fn part_length(programs: &[Program], states: usize) -> usize {
-    let mut tokens = 0;
-    let fits = |program: &&Program| {
-        tokens += program.token_count();
-        tokens <= MAX_TOTAL_TOKENS
-    };
-    programs.iter().take(MAX_EPISODES / states).take_while(fits).count()
-}
-
-const _: () = assert!(
-    crate::world::MAX_STATES as usize <= MAX_EPISODES
-        && crate::lang::MAX_TOKENS <= MAX_TOTAL_TOKENS
-);
-
-impl Engine for GpuEngine {
-    fn problem(&self) -> &Problem {
-        &self.problem
-    }
-
-    fn evaluate(&mut self, programs: &[Program]) -> Result<Vec<Evaluation>> {
-        self.run(programs, Evaluation::spread)
-    }
-
-    fn score(&mut self, programs: &[Program]) -> Result<Vec<Score>> {
+    /// For programs that have just been drawn.
+    fn score_drawn(&mut self, programs: &[Program]) -> Result<Vec<Score>> {
+        self.watch.lap(Stage::Mutation);
         self.run(programs, score_of)
     }
 
+    /// For scans with the same sampler.
+    fn scan_alike(&mut self, scans: &[Scan]) -> Result<Vec<Option<Neighbour>>> {
+        let sampler = scans[0].sampler;
+        let suits_kernels = self.cpu.problem.weights.shortfalls.is_some()
+            && sampler.grammar.limits.tokens <= request::MAX_GRAMMAR_TOKENS;
+        if self.mutates_on_host || !suits_kernels {
+            let found = scan::by_scoring_all(scans, |programs| self.score_drawn(programs));
+            self.watch.lap(Stage::Selection);
+            return found;
+        }
+        let slot_words = request::slot_words(sampler);
+        let kernels =
+            match self.scan_kernels.take().filter(|kernels| kernels.slot_words == slot_words) {
+                Some(kernels) => kernels,
+                None => Arc::new(ScanKernels::new(&self.gpu, slot_words)?),
+            };
+        self.scan_kernels = Some(Arc::clone(&kernels));
+        self.scan_on_device(scans, &kernels)
+    }
+}
+
+impl Engine for GpuEngine {
+    fn problem(&self) -> &Problem {
+        &self.cpu.problem
+    }
+
+    fn evaluate(&mut self, programs: &[Program]) -> Result<Vec<Evaluation>> {
+        self.on_workers(|engine| engine.run(programs, Evaluation::spread))
+    }
+
+    fn score(&mut self, programs: &[Program]) -> Result<Vec<Score>> {
+        self.on_workers(|engine| engine.run(programs, score_of))
+    }
+
     fn sample(&mut self, sampler: &Sampler, keys: &[StepKey]) -> Result<Vec<(Program, Score)>> {
-        Arc::clone(&self.pool).install(|| scan::sample_and_score(self, sampler, keys))
+        self.on_workers(|engine| {
+            scan::sample_and_score(sampler, keys, |programs| engine.score_drawn(programs))
+        })
     }
 
     fn scan(&mut self, scans: &[Scan]) -> Result<Vec<Option<Neighbour>>> {
-        Arc::clone(&self.pool).install(|| scan::by_scoring_all(self, scans))
+        self.on_workers(|engine| {
+            let mut found = Vec::with_capacity(scans.len());
+            for alike in
+                scans.chunk_by(|a, b| std::ptr::eq(a.sampler, b.sampler) || a.sampler == b.sampler)
+            {
+                found.extend(engine.scan_alike(alike)?);
+            }
+            Ok(found)
+        })
+    }
+
+    fn appetite(&self) -> Appetite {
+        if !self.gpu.adapter.hardware {
+            return Appetite { batch: 1 << 17, least_batch: 0, first_scan: 32, climbs: 64 };
+        }
+        // A few million episodes take about as long as the longest single one.
+        let least_batch = (1 << 22) / self.problem().distinct_states().len().max(16) as u32;
+        Appetite { batch: 16 * least_batch, least_batch, first_scan: 32, climbs: least_batch / 32 }
     }
 
     fn work(&self) -> Work {
-        self.work
+        let (mut work, on_cpu) = (self.watch.work, self.cpu.work());
+        work += Work { finished_on_cpu: on_cpu.episodes, ..on_cpu };
+        work
     }
 }

@@ -1,7 +1,7 @@
 //! CleanHouse, which is rewarded like Harvester. cleanhouse.json is output of the thesis's code,
 //! lelis-research/prog_policies at 9839058.
 
-use crate::world::grid::{Grid, Heading, Robot};
+use crate::world::grid::{Board, Grid, Heading, Robot};
 use crate::world::numpy_rng::NumpyRng;
 use crate::world::rules::Definition;
 use crate::world::size::Sizes;
@@ -18,6 +18,8 @@ pub const DEFINITION: Definition = Definition {
     sizes: Sizes::Only(SIZE),
     layout,
     adopt: super::harvester::DEFINITION.adopt,
+    ceiling: super::harvester::DEFINITION.ceiling,
+    cycles_earn_nothing: true,
     shader: super::harvester::DEFINITION.shader,
 };
 

@@ -1,6 +1,7 @@
 //! DoorKey. The landmarks are the key, the goal and the two doors.
 
-use crate::world::grid::{Cell, Grid, Heading};
+use crate::lang::Action;
+use crate::world::grid::{Board, Cell, Grid, Heading};
 use crate::world::maps::Map;
 use crate::world::numpy_rng::NumpyRng;
 use crate::world::rules::{Definition, Effect, Reward, Rules, Step};
@@ -12,6 +13,8 @@ pub const DEFINITION: Definition = Definition {
     sizes: Sizes::AtLeast(&[Size::new(5, 6)]),
     layout,
     adopt,
+    ceiling: |actions, _| actions.earn(Action::PickMarker, 1 + actions.earn(Action::PutMarker, 1)),
+    cycles_earn_nothing: true,
     shader: include_str!("../../../shaders/tasks/door_key.wgsl"),
 };
 
@@ -63,7 +66,7 @@ pub struct DoorKey;
 
 impl Rules for DoorKey {
     #[inline]
-    fn judge(&mut self, step: Step, grid: &mut Grid, landmarks: &[Cell]) -> Reward {
+    fn judge(&mut self, step: Step, grid: &mut impl Board, landmarks: &[Cell]) -> Reward {
         match step.effect {
             Effect::Picked if step.robot.cell == landmarks[KEY] => {
                 for door in DOORS {

@@ -1,6 +1,7 @@
 //! FourCorners. The inner corners are flagged.
 
-use crate::world::grid::{Cell, Grid};
+use crate::lang::Action;
+use crate::world::grid::{Board, Cell, Grid};
 use crate::world::maps::Map;
 use crate::world::numpy_rng::NumpyRng;
 use crate::world::rules::{Definition, Effect, Reward, Rules, Step};
@@ -12,6 +13,8 @@ pub const DEFINITION: Definition = Definition {
     sizes: Sizes::AtLeast(&[Size::new(4, 5)]),
     layout,
     adopt,
+    ceiling: |actions, whole| actions.earn(Action::PutMarker, whole),
+    cycles_earn_nothing: false,
     shader: include_str!("../../../shaders/tasks/four_corners.wgsl"),
 };
 
@@ -46,7 +49,7 @@ pub struct FourCorners;
 
 impl Rules for FourCorners {
     #[inline]
-    fn judge(&mut self, step: Step, grid: &mut Grid, _: &[Cell]) -> Reward {
+    fn judge(&mut self, step: Step, grid: &mut impl Board, _: &[Cell]) -> Reward {
         let cell = step.robot.cell;
         match step.effect {
             Effect::Put if grid.is_flagged(cell) && grid.markers(cell) == 1 => Reward::POINT,

@@ -1,6 +1,7 @@
 //! Harvester.
 
-use crate::world::grid::{Cell, Grid};
+use crate::lang::Action;
+use crate::world::grid::{Board, Cell, Grid};
 use crate::world::maps::Map;
 use crate::world::numpy_rng::NumpyRng;
 use crate::world::rules::{Definition, Effect, Reward, Rules, Step};
@@ -13,6 +14,8 @@ pub const DEFINITION: Definition = Definition {
     sizes: Sizes::AtLeast(&[Size::new(3, 5)]),
     layout,
     adopt,
+    ceiling: |actions, whole| actions.earn(Action::PickMarker, whole),
+    cycles_earn_nothing: true,
     shader: include_str!("../../../shaders/tasks/harvester.wgsl"),
 };
 
@@ -38,7 +41,7 @@ pub struct Harvester;
 
 impl Rules for Harvester {
     #[inline]
-    fn judge(&mut self, step: Step, _: &mut Grid, _: &[Cell]) -> Reward {
+    fn judge(&mut self, step: Step, _: &mut impl Board, _: &[Cell]) -> Reward {
         match step.effect {
             Effect::Picked => Reward::POINT,
             Effect::Put => Reward::Fail,

@@ -1,6 +1,7 @@
 //! Maze. The goal is the only landmark.
 
-use crate::world::grid::{Cell, Grid, Heading};
+use crate::lang::Action;
+use crate::world::grid::{Board, Cell, Grid, Heading};
 use crate::world::maps::Map;
 use crate::world::numpy_rng::NumpyRng;
 use crate::world::rules::{Definition, Reward, Rules, Step};
@@ -12,6 +13,8 @@ pub const DEFINITION: Definition = Definition {
     sizes: Sizes::AtLeast(&[Size::new(3, 5), Size::new(5, 3)]),
     layout,
     adopt,
+    ceiling: |actions, whole| actions.earn(Action::Move, whole),
+    cycles_earn_nothing: true,
     shader: include_str!("../../../shaders/tasks/maze.wgsl"),
 };
 
@@ -56,7 +59,7 @@ pub struct Maze;
 
 impl Rules for Maze {
     #[inline]
-    fn judge(&mut self, step: Step, _: &mut Grid, landmarks: &[Cell]) -> Reward {
+    fn judge(&mut self, step: Step, _: &mut impl Board, landmarks: &[Cell]) -> Reward {
         if step.robot.cell == landmarks[0] { Reward::POINT } else { Reward::NONE }
     }
 }

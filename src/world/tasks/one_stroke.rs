@@ -1,6 +1,7 @@
 //! OneStroke.
 
-use crate::world::grid::{Cell, Grid};
+use crate::lang::Action;
+use crate::world::grid::{Board, Cell, Grid};
 use crate::world::maps::Map;
 use crate::world::numpy_rng::NumpyRng;
 use crate::world::rules::{Definition, Effect, Reward, Rules, Step};
@@ -12,6 +13,8 @@ pub const DEFINITION: Definition = Definition {
     sizes: Sizes::AtLeast(&[Size::new(3, 3)]),
     layout,
     adopt,
+    ceiling: |actions, cells| actions.earn(Action::Move, cells - 1),
+    cycles_earn_nothing: true,
     shader: include_str!("../../../shaders/tasks/one_stroke.wgsl"),
 };
 
@@ -31,7 +34,7 @@ pub struct OneStroke;
 
 impl Rules for OneStroke {
     #[inline]
-    fn judge(&mut self, step: Step, grid: &mut Grid, _: &[Cell]) -> Reward {
+    fn judge(&mut self, step: Step, grid: &mut impl Board, _: &[Cell]) -> Reward {
         let Effect::Advanced { from } = step.effect else { return Reward::NONE };
         grid.set_wall(from, true);
         Reward::POINT

@@ -1,6 +1,6 @@
 //! RandomMap: random walls and markers, and no reward.
 
-use crate::world::grid::{Cell, Grid, Heading, Robot};
+use crate::world::grid::{Board, Cell, Grid, Heading, Robot};
 use crate::world::maps::Map;
 use crate::world::numpy_rng::NumpyRng;
 use crate::world::rules::{Definition, Reward, Rules, Step};
@@ -12,6 +12,8 @@ pub const DEFINITION: Definition = Definition {
     sizes: Sizes::AtLeast(&[Size::new(3, 3)]),
     layout,
     adopt,
+    ceiling: |_, _| 0,
+    cycles_earn_nothing: true,
     shader: include_str!("../../../shaders/tasks/random_map.wgsl"),
 };
 
@@ -85,7 +87,7 @@ pub struct RandomMap;
 
 impl Rules for RandomMap {
     #[inline]
-    fn judge(&mut self, _: Step, _: &mut Grid, _: &[Cell]) -> Reward {
+    fn judge(&mut self, _: Step, _: &mut impl Board, _: &[Cell]) -> Reward {
         Reward::NONE
     }
 }

@@ -1,6 +1,7 @@
 //! Seeder.
 
-use crate::world::grid::{Cell, Grid};
+use crate::lang::Action;
+use crate::world::grid::{Board, Cell, Grid};
 use crate::world::maps::Map;
 use crate::world::numpy_rng::NumpyRng;
 use crate::world::rules::{Definition, Effect, Reward, Rules, Step};
@@ -12,6 +13,8 @@ pub const DEFINITION: Definition = Definition {
     sizes: Sizes::AtLeast(&[Size::new(3, 5)]),
     layout,
     adopt,
+    ceiling: |actions, whole| actions.earn(Action::PutMarker, whole),
+    cycles_earn_nothing: true,
     shader: include_str!("../../../shaders/tasks/seeder.wgsl"),
 };
 
@@ -33,7 +36,7 @@ pub struct Seeder;
 
 impl Rules for Seeder {
     #[inline]
-    fn judge(&mut self, step: Step, grid: &mut Grid, _: &[Cell]) -> Reward {
+    fn judge(&mut self, step: Step, grid: &mut impl Board, _: &[Cell]) -> Reward {
         match step.effect {
             Effect::Put if grid.markers(step.robot.cell) == 1 => Reward::POINT,
             Effect::Put | Effect::Picked => Reward::Fail,

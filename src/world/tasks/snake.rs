@@ -1,6 +1,7 @@
 //! Snake. The body behind the robot is flagged; the landmarks are the draws for food.
 
-use crate::world::grid::{Cell, Grid, Heading, Robot};
+use crate::lang::Action;
+use crate::world::grid::{Board, Cell, Grid, Heading, Robot};
 use crate::world::maps::Map;
 use crate::world::numpy_rng::NumpyRng;
 use crate::world::rules::{Definition, Effect, Reward, Rules, Step};
@@ -12,6 +13,8 @@ pub const DEFINITION: Definition = Definition {
     sizes: Sizes::AtLeast(&[Size::new(3, 5)]),
     layout,
     adopt,
+    ceiling: |actions, whole| actions.earn(Action::Move, whole),
+    cycles_earn_nothing: false,
     shader: include_str!("../../../shaders/tasks/snake.wgsl"),
 };
 
@@ -58,8 +61,8 @@ pub struct Snake {
 }
 
 impl Rules for Snake {
-    #[inline]
-    fn judge(&mut self, step: Step, grid: &mut Grid, landmarks: &[Cell]) -> Reward {
+    #[inline(always)]
+    fn judge(&mut self, step: Step, grid: &mut impl Board, landmarks: &[Cell]) -> Reward {
         let Robot { cell, heading } = step.robot;
         let ate = cell == landmarks[self.food];
         if ate {

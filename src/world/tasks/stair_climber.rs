@@ -1,6 +1,7 @@
 //! StairClimber. The steps and the cells above them are flagged; the goal is the only landmark.
 
-use crate::world::grid::{Cell, Grid};
+use crate::lang::Action;
+use crate::world::grid::{Board, Cell, Grid};
 use crate::world::maps::Map;
 use crate::world::numpy_rng::NumpyRng;
 use crate::world::rules::{Definition, Reward, Rules, Step};
@@ -12,6 +13,8 @@ pub const DEFINITION: Definition = Definition {
     sizes: Sizes::SquaresFrom(4),
     layout,
     adopt,
+    ceiling: |actions, whole| actions.earn(Action::Move, whole),
+    cycles_earn_nothing: true,
     shader: include_str!("../../../shaders/tasks/stair_climber.wgsl"),
 };
 
@@ -60,7 +63,7 @@ pub struct StairClimber;
 
 impl Rules for StairClimber {
     #[inline]
-    fn judge(&mut self, step: Step, grid: &mut Grid, landmarks: &[Cell]) -> Reward {
+    fn judge(&mut self, step: Step, grid: &mut impl Board, landmarks: &[Cell]) -> Reward {
         match step.robot.cell {
             cell if cell == landmarks[0] => Reward::POINT,
             cell if grid.is_flagged(cell) => Reward::NONE,

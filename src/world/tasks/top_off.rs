@@ -1,6 +1,7 @@
 //! TopOff. The cells that start with a marker are flagged.
 
-use crate::world::grid::{Cell, Grid};
+use crate::lang::Action;
+use crate::world::grid::{Board, Cell, Grid};
 use crate::world::maps::Map;
 use crate::world::numpy_rng::NumpyRng;
 use crate::world::rules::{Definition, Effect, Reward, Rules, Step};
@@ -12,6 +13,8 @@ pub const DEFINITION: Definition = Definition {
     sizes: Sizes::AtLeast(&[Size::new(3, 5)]),
     layout,
     adopt,
+    ceiling: |actions, whole| actions.earn(Action::PutMarker, whole),
+    cycles_earn_nothing: false,
     shader: include_str!("../../../shaders/tasks/top_off.wgsl"),
 };
 
@@ -42,7 +45,7 @@ pub struct TopOff;
 
 impl Rules for TopOff {
     #[inline]
-    fn judge(&mut self, step: Step, grid: &mut Grid, _: &[Cell]) -> Reward {
+    fn judge(&mut self, step: Step, grid: &mut impl Board, _: &[Cell]) -> Reward {
         let holds =
             |markers| grid.is_flagged(step.robot.cell) && grid.markers(step.robot.cell) == markers;
         match step.effect {

@@ -1,80 +1,11 @@
-//! The compiler, and the bytecode that both engines run. shaders/bytecode.wgsl mirrors the format.
-//!
-//! An instruction is a 32-bit word that names its own successors, so there are no jumps:
-//!
-//! | Bits  | Meaning |
-//! |-------|---------|
-//! | 0-3   | opcode |
-//! | 4     | a test's condition is the opposite of what it senses |
-//! | 5     | a test belongs to a `WHILE` |
-//! | 6-18  | `next`: where to go after an action, a true test or an unfinished `REPEAT` |
-//! | 19-31 | `exit`: where to go after a false test or a finished `REPEAT` |
-//!
-//! `REPEAT` stands after its body, and a second word holds its count and the number of its counter.
-//! A counter runs up from 0 and is reset on exit, so entering a loop needs no instruction.
+//! Compiles programs to bytecode. kernels/compile.wgsl is its twin.
 
+use super::instruction::{
+    COUNTER_BITS, EXIT_SHIFT, HALT, IN_REPEAT, IS_LOOP, MAX_COUNT, NEXT_SHIFT, REPEAT, action_bits,
+    test_bits,
+};
 use super::node::{Node, Reader};
-use super::{Condition, MAX_NESTING, MAX_TOKENS, Perception, Program};
-
-pub mod opcode {
-    use crate::lang::Action;
-
-    pub const MOVE: u32 = Action::Move as u32;
-    pub const TURN_LEFT: u32 = Action::TurnLeft as u32;
-    pub const TURN_RIGHT: u32 = Action::TurnRight as u32;
-    pub const PICK_MARKER: u32 = Action::PickMarker as u32;
-    pub const PUT_MARKER: u32 = Action::PutMarker as u32;
-    pub const REPEAT: u32 = 5;
-    pub const HALT: u32 = 6;
-    /// The low two bits of a test for a wall are the quarter turns clockwise to that side.
-    pub const FRONT_IS_CLEAR: u32 = 8;
-    pub const RIGHT_IS_CLEAR: u32 = 9;
-    pub const MARKERS_PRESENT: u32 = 10;
-    pub const LEFT_IS_CLEAR: u32 = 11;
-}
-
-const NEGATED: u32 = 1 << 4;
-const IS_LOOP: u32 = 1 << 5;
-const ADDRESS_BITS: u32 = 13;
-const NEXT_SHIFT: u32 = 6;
-const EXIT_SHIFT: u32 = NEXT_SHIFT + ADDRESS_BITS;
-const COUNTER_BITS: u32 = 8;
-
-/// Larger counts are cut to this. Every round makes a call, so the call limit comes first.
-pub const MAX_COUNT: u32 = u32::MAX >> COUNTER_BITS;
-
-// No statement compiles to more words than it has tokens.
-const _: () = assert!(MAX_TOKENS <= 1 << ADDRESS_BITS && MAX_NESTING <= 1 << COUNTER_BITS);
-
-#[derive(Clone, Copy)]
-pub struct Instruction(pub u32);
-
-impl Instruction {
-    pub fn opcode(self) -> u32 {
-        self.0 & 15
-    }
-
-    pub fn is_negated(self) -> bool {
-        self.0 & NEGATED != 0
-    }
-
-    pub fn is_loop(self) -> bool {
-        self.0 & IS_LOOP != 0
-    }
-
-    pub fn next(self) -> usize {
-        (self.0 >> NEXT_SHIFT & ((1 << ADDRESS_BITS) - 1)) as usize
-    }
-
-    pub fn exit(self) -> usize {
-        (self.0 >> EXIT_SHIFT) as usize
-    }
-}
-
-/// The counter's number and the count, from the word after a `REPEAT`.
-pub fn repeat_operands(word: u32) -> (usize, u32) {
-    ((word & ((1 << COUNTER_BITS) - 1)) as usize, word >> COUNTER_BITS)
-}
+use super::{Action, Program};
 
 /// A compiled program, which starts at word 0.
 #[derive(Clone, Copy)]
@@ -82,6 +13,25 @@ pub struct Bytecode<'a> {
     pub words: &'a [u32],
     /// An upper bound on the number of `REPEAT` counters that it uses.
     pub counters: usize,
+    pub actions: Actions,
+}
+
+/// The actions that a program's code holds: a bit each.
+#[derive(Clone, Copy, Default)]
+pub struct Actions(pub u32);
+
+impl Actions {
+    /// How many such sets there are.
+    pub const SETS: usize = 1 << Action::ALL.len();
+
+    pub fn has(self, action: Action) -> bool {
+        self.0 >> action as u32 & 1 != 0
+    }
+
+    /// `points` if the set has `action`, else none.
+    pub fn earn(self, action: Action, points: u32) -> u32 {
+        points * u32::from(self.has(action))
+    }
 }
 
 /// Keeps its buffers from one program to the next.
@@ -93,15 +43,48 @@ pub struct Compiler {
     /// Those before this index lead past the `ELSE` block that is being compiled.
     first_live: usize,
     counters: usize,
+    actions: Actions,
+    /// Empty, or the address of each statement that has code, indexed by the nodes after it.
+    entries: Vec<Option<usize>>,
 }
 
 impl Compiler {
     pub fn compile(&mut self, program: &Program) -> Bytecode<'_> {
+        self.translate(program);
+        self.bytecode()
+    }
+
+    /// Also gives, for each node, an address that runs whenever control reaches the node's
+    /// statement. A `REPEAT` that left no code has none, although control does reach it.
+    pub fn compile_with_entries(
+        &mut self,
+        program: &Program,
+    ) -> (Bytecode<'_>, Vec<Option<usize>>) {
+        self.entries = vec![None; program.nodes.len()];
+        self.translate(program);
+        let mut entries = std::mem::take(&mut self.entries);
+        entries.reverse();
+        for (index, node) in program.nodes.iter().enumerate() {
+            match node {
+                Node::Sequence => entries[index] = entries[index + 1],
+                Node::Not | Node::Perception(_) | Node::Count(_) => {
+                    entries[index] = entries[index - 1]
+                }
+                _ => {}
+            }
+        }
+        (self.bytecode(), entries)
+    }
+
+    fn translate(&mut self, program: &Program) {
         self.words.clear();
-        self.counters = 0;
+        (self.counters, self.actions) = Default::default();
         self.block(&mut Reader(&program.nodes), 0);
-        self.emit(opcode::HALT);
-        Bytecode { words: &self.words, counters: self.counters }
+        self.emit(HALT);
+    }
+
+    fn bytecode(&self) -> Bytecode<'_> {
+        Bytecode { words: &self.words, counters: self.counters, actions: self.actions }
     }
 
     /// `counter` is the first one that no enclosing `REPEAT` uses.
@@ -113,13 +96,16 @@ impl Compiler {
     }
 
     fn statement(&mut self, reader: &mut Reader, counter: usize) {
-        match reader.node() {
+        let (node, nodes_after, entry) = (reader.node(), reader.0.len(), self.words.len());
+        match node {
             Node::Action(action) => {
-                let at = self.emit(action as u32);
+                self.actions.0 |= 1 << action as u32;
+                let at = self.emit(action_bits(action));
                 self.dangling.push((at, NEXT_SHIFT));
             }
             Node::While => {
-                let test = self.test_and_block(reader, IS_LOOP, counter);
+                let flags = if counter > 0 { IS_LOOP | IN_REPEAT } else { IS_LOOP };
+                let test = self.test_and_block(reader, flags, counter);
                 self.link_to(test);
                 self.dangling.push((test, EXIT_SHIFT));
             }
@@ -141,6 +127,9 @@ impl Compiler {
             },
             other => unreachable!("{other:?} as a statement"),
         }
+        if let Some(slot) = self.entries.get_mut(nodes_after) {
+            *slot = (self.words.len() > entry).then_some(entry);
+        }
     }
 
     /// Returns the address of the test, whose exit is left to the caller.
@@ -156,7 +145,7 @@ impl Compiler {
         self.block(reader, counter + 1);
         // A body with no code makes no call, so no rule would bound a loop around it.
         if self.words.len() > body {
-            let at = self.emit(opcode::REPEAT | (body as u32) << NEXT_SHIFT);
+            let at = self.emit(REPEAT | (body as u32) << NEXT_SHIFT);
             self.words.push(count << COUNTER_BITS | counter as u32);
             self.dangling.push((at, EXIT_SHIFT));
             self.counters = self.counters.max(counter + 1);
@@ -178,20 +167,10 @@ impl Compiler {
     }
 }
 
-fn test_bits(condition: Condition) -> u32 {
-    let sensed = match condition.perception {
-        Perception::FrontIsClear => opcode::FRONT_IS_CLEAR,
-        Perception::LeftIsClear => opcode::LEFT_IS_CLEAR,
-        Perception::RightIsClear => opcode::RIGHT_IS_CLEAR,
-        Perception::MarkersPresent => opcode::MARKERS_PRESENT,
-        Perception::NoMarkersPresent => opcode::MARKERS_PRESENT | NEGATED,
-    };
-    if condition.is_negated() { sensed ^ NEGATED } else { sensed }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::lang::instruction::Instruction;
 
     fn words(body: &str) -> Vec<u32> {
         let program = format!("DEF run m( {body} m)").parse().unwrap();
@@ -205,13 +184,13 @@ mod tests {
         };
         let (test, body) = (Instruction(test), Instruction(body));
         assert!(test.is_loop() && test.is_negated());
-        assert_eq!((test.opcode(), test.next(), test.exit()), (opcode::MARKERS_PRESENT, 1, 2));
-        assert_eq!((body.opcode(), body.next(), halt), (opcode::MOVE, 0, opcode::HALT));
+        assert_eq!((test.senses_markers(), test.next(), test.exit()), (true, 1, 2));
+        assert_eq!((body.is_move(), body.next(), halt), (true, 0, HALT));
     }
 
     #[test]
     fn repeats_that_make_no_call_leave_no_code() {
-        assert_eq!(words("REPEAT R=19 r( REPEAT R=0 r( move r) r)"), [opcode::HALT]);
+        assert_eq!(words("REPEAT R=19 r( REPEAT R=0 r( move r) r)"), [HALT]);
         assert_eq!(words("REPEAT R=1 r( move r)"), words("move"));
     }
 }

@@ -1,0 +1,119 @@
+//! `karel-gpu profile`.
+
+use super::options::{Hardware, Sampling, Worlds};
+use super::output;
+use super::progress::Bar;
+use super::values::{Tasks, count};
+use anyhow::Result;
+use karel_gpu::engine::{Device, DeviceChoice, Stage};
+use karel_gpu::experiment::{MAX_PROFILED_RESTARTS, Measurement, Profiler, Setup};
+use karel_gpu::report::Report;
+use karel_gpu::search::{HillClimbing, MAX_BATCH, MAX_K};
+use serde_json::{Map, Value, json};
+use std::path::PathBuf;
+use std::time::Instant;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A task's name, a comma list of names, or `all`
+    #[arg(long, default_value = "all")]
+    task: Tasks,
+    /// The K of the sweep that is timed
+    #[arg(long, default_value_t = 250, value_parser = count::<u32>(MAX_K.into()))]
+    k: u32,
+    /// Its climbs for each task; a large GPU needs thousands
+    #[arg(long, value_name = "N", default_value_t = 300)]
+    #[arg(value_parser = count::<u64>(MAX_PROFILED_RESTARTS))]
+    restarts: u64,
+    /// The batch sizes to compare
+    #[arg(long, value_name = "N,N", default_value = "1e3,3e4,1e6", value_delimiter = ',')]
+    #[arg(value_parser = count::<u32>(MAX_BATCH.into()))]
+    batch: Vec<u32>,
+    /// Write the tables and a plot to this folder
+    #[arg(long, value_name = "DIR", help_heading = "Output")]
+    out: Option<PathBuf>,
+    #[command(flatten)]
+    sampling: Sampling,
+    #[command(flatten)]
+    worlds: Worlds,
+    #[command(flatten)]
+    hardware: Hardware,
+}
+
+pub fn run(args: &Args, json: bool) -> Result<()> {
+    let problems = args.worlds.apply(Setup::new(&args.task.0, 32))?.problems()?;
+    let mut climbing = HillClimbing::default();
+    climbing.sampler = args.sampling.sampler()?;
+    let mut batches = args.batch.clone();
+    batches.sort_unstable();
+    batches.dedup();
+    let engines = engines(&args.hardware.open(&problems, u64::MAX)?, args.hardware.device);
+
+    let (bar, total) = (Bar::new(), problems.len() * engines.len() * batches.len());
+    let mut measurements = Vec::new();
+    for problem in problems {
+        bar.set_task(problem.task());
+        let mut profiler = Profiler::new(problem, climbing.clone(), args.k, args.restarts)?;
+        for (name, device) in &engines {
+            for &batch in &batches {
+                let start = Instant::now();
+                let measurement = profiler.measure(name, device, batch)?;
+                bar.update(
+                    (measurements.len() + 1) as f64 / total as f64,
+                    measurement.evaluations,
+                    start,
+                );
+                if json {
+                    let printed = bar.suspend(|| output::json_line(&json_line(&measurement)));
+                    if args.out.is_some() { output::unless_closed(printed) } else { printed }?;
+                }
+                measurements.push(measurement);
+            }
+        }
+    }
+    drop(bar);
+
+    let mut report = Report::default();
+    report.add_profile(measurements);
+    if !json {
+        report
+            .tables()
+            .iter()
+            .try_for_each(|table| output::unless_closed(output::table(table, false)))?;
+    }
+    args.out.as_ref().map_or(Ok(()), |folder| super::report::write(&report, folder))
+}
+
+fn engines(device: &Device, choice: DeviceChoice) -> Vec<(&'static str, Device)> {
+    let mut engines = Vec::new();
+    if choice != DeviceChoice::Gpu {
+        engines.push(("cpu", device.without_gpu()));
+    }
+    if device.is_gpu() {
+        engines
+            .extend([("gpu", device.clone()), ("gpu-host-mutation", device.with_host_mutation())]);
+    }
+    engines
+}
+
+fn json_line(one: &Measurement) -> Value {
+    let stage = |stage: Stage| {
+        (format!("{stage:?}").to_lowercase(), one.work.stages[stage as usize].as_secs_f64().into())
+    };
+    json!({
+        "task": one.task,
+        "engine": one.engine,
+        "batch": one.batch,
+        "seconds": one.elapsed.as_secs_f64(),
+        "host_seconds": one.host_time().as_secs_f64(),
+        "stage_seconds": Map::from_iter(Stage::ALL.map(stage)),
+        "evaluations": one.evaluations,
+        "episodes": one.work.episodes,
+        "calls": one.work.calls,
+        "evaluations_per_second": one.per_second(one.evaluations),
+        "episodes_per_second": one.per_second(one.work.episodes),
+        "calls_per_second": one.per_second(one.work.calls),
+        "bytes_transferred": one.work.bytes_transferred,
+        "finished_on_cpu": one.work.finished_on_cpu,
+    })
+}

@@ -1,0 +1,208 @@
+//! One batch on the device: its buffers, its submission and what comes back. shaders/batch.wgsl has
+//! the same layout.
+
+use super::buffer::{Buffer, bytes};
+use super::context::{Gpu, gpu_error};
+use super::kernel::Dispatch;
+use crate::Result;
+use crate::engine::{Stage, Stopwatch, Work};
+use std::sync::mpsc;
+use std::time::{Duration, Instant};
+use wgpu::BufferUsages;
+
+pub const TIERS: usize = 3;
+pub const SHARDS: usize = 32;
+pub const TALLY_WORDS: usize = 8;
+
+/// The words at the start of the queue.
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+struct Status {
+    programs: u32,
+    more: [u32; TIERS],
+    passed_on: [u32; TIERS],
+    episodes: u32,
+    calls: [u32; 2],
+}
+
+const STATUS_WORDS: usize = size_of::<Status>() / 4;
+/// The status and the shards' counters.
+const QUEUE_HEAD_WORDS: usize = STATUS_WORDS + 32 * TIERS * SHARDS;
+const MAX_DISPATCHES: usize = 8;
+/// A start and an end of 64 bits for each dispatch.
+const TIMESTAMP_WORDS: usize = 4 * MAX_DISPATCHES;
+
+pub struct Batch {
+    pub code: Buffer,
+    pub outputs: Buffer,
+    pub queue: Buffer,
+    pub retry_capacity: usize,
+    readback: Buffer,
+    timestamps: Option<(wgpu::QuerySet, Buffer)>,
+    /// Commands that are to go in front of the next submission.
+    encoder: Option<wgpu::CommandEncoder>,
+}
+
+/// A batch that has been handed to the device.
+pub struct Submitted {
+    index: wgpu::SubmissionIndex,
+    mapped: mpsc::Receiver<Result<(), wgpu::BufferAsyncError>>,
+    stages: Vec<Stage>,
+    payload_words: usize,
+}
+
+impl Batch {
+    pub fn new(gpu: &Gpu, is_timing: bool) -> Self {
+        let has_timestamps =
+            is_timing && gpu.device.features().contains(wgpu::Features::TIMESTAMP_QUERY);
+        let timestamps = has_timestamps.then(|| {
+            let (ty, count) = (wgpu::QueryType::Timestamp, 2 * MAX_DISPATCHES as u32);
+            let mut resolved =
+                Buffer::new(gpu, BufferUsages::QUERY_RESOLVE | BufferUsages::COPY_SRC);
+            resolved.reserve(gpu, TIMESTAMP_WORDS);
+            (
+                gpu.device.create_query_set(&wgpu::QuerySetDescriptor { label: None, ty, count }),
+                resolved,
+            )
+        });
+        Self {
+            code: Buffer::storage(gpu),
+            outputs: Buffer::storage(gpu),
+            queue: Buffer::storage(gpu),
+            retry_capacity: 0,
+            readback: Buffer::new(gpu, BufferUsages::MAP_READ),
+            timestamps,
+            encoder: None,
+        }
+    }
+
+    /// Empties the queue and so many words of the outputs. `programs` are in the code's list.
+    pub fn reset(
+        &mut self,
+        gpu: &Gpu,
+        programs: usize,
+        episodes: usize,
+        output_words: usize,
+        work: &mut Work,
+    ) {
+        self.retry_capacity = episodes.min(1 << 21);
+        self.queue.reserve(gpu, QUEUE_HEAD_WORDS + (TIERS - 1) * self.retry_capacity);
+        self.queue.write(gpu, &[programs as u32], work);
+        self.outputs.reserve(gpu, output_words);
+        let mut encoder = gpu.device.create_command_encoder(&Default::default());
+        encoder.clear_buffer(&self.queue.0, bytes(1), Some(bytes(QUEUE_HEAD_WORDS - 1)));
+        encoder.clear_buffer(&self.outputs.0, 0, Some(bytes(output_words)));
+        self.encoder = Some(encoder);
+    }
+
+    /// Runs `dispatches` in order, and asks for so many words of `verdicts`, or else of the outputs.
+    pub fn submit(
+        &mut self,
+        gpu: &Gpu,
+        dispatches: &[Dispatch],
+        verdicts: Option<&Buffer>,
+        payload_words: usize,
+    ) -> Submitted {
+        let mut encoder = self
+            .encoder
+            .take()
+            .unwrap_or_else(|| gpu.device.create_command_encoder(&Default::default()));
+        encoder.clear_buffer(
+            &self.queue.0,
+            std::mem::offset_of!(Status, more) as u64,
+            Some(bytes(TIERS)),
+        );
+        if let Some(verdicts) = verdicts {
+            encoder.clear_buffer(&verdicts.0, 0, Some(bytes(payload_words)));
+        }
+        for (index, dispatch) in (0..).zip(dispatches) {
+            let timestamps =
+                self.timestamps.as_ref().map(|(query_set, _)| wgpu::ComputePassTimestampWrites {
+                    query_set,
+                    beginning_of_pass_write_index: Some(2 * index),
+                    end_of_pass_write_index: Some(2 * index + 1),
+                });
+            dispatch.record(&mut encoder, timestamps);
+        }
+
+        let words = self.head_words() + payload_words;
+        self.readback.reserve(gpu, words);
+        encoder.copy_buffer_to_buffer(&self.queue.0, 0, &self.readback.0, 0, bytes(STATUS_WORDS));
+        if let Some((query_set, resolved)) = &self.timestamps {
+            encoder.resolve_query_set(query_set, 0..2 * dispatches.len() as u32, &resolved.0, 0);
+            encoder.copy_buffer_to_buffer(
+                &resolved.0,
+                0,
+                &self.readback.0,
+                bytes(STATUS_WORDS),
+                bytes(TIMESTAMP_WORDS),
+            );
+        }
+        let payload = verdicts.unwrap_or(&self.outputs);
+        encoder.copy_buffer_to_buffer(
+            &payload.0,
+            0,
+            &self.readback.0,
+            bytes(self.head_words()),
+            bytes(payload_words),
+        );
+        let index = gpu.queue.submit([encoder.finish()]);
+        let (sender, mapped) = mpsc::channel();
+        self.readback.0.map_async(wgpu::MapMode::Read, ..bytes(words), move |result| {
+            drop(sender.send(result))
+        });
+        Submitted {
+            index,
+            mapped,
+            stages: dispatches.iter().map(|dispatch| dispatch.stage).collect(),
+            payload_words,
+        }
+    }
+
+    fn head_words(&self) -> usize {
+        STATUS_WORDS + if self.timestamps.is_some() { TIMESTAMP_WORDS } else { 0 }
+    }
+
+    /// The words that were asked for, or `None` if episodes are left for another submission.
+    pub fn wait(
+        &self,
+        gpu: &Gpu,
+        submitted: Submitted,
+        watch: &mut Stopwatch,
+    ) -> Result<Option<Vec<u32>>> {
+        gpu.check()?;
+        let start = Instant::now();
+        let polled = gpu
+            .device
+            .poll(wgpu::PollType::Wait { submission_index: Some(submitted.index), timeout: None });
+        gpu.check()?;
+        polled.map_err(gpu_error)?;
+        submitted.mapped.recv().map_err(gpu_error)?.map_err(gpu_error)?;
+        watch.work.waited += start.elapsed();
+        watch.skip();
+
+        let size = bytes(self.head_words() + submitted.payload_words);
+        let mut words: Vec<u32> = bytemuck::pod_collect_to_vec(
+            &self.readback.0.get_mapped_range(..size).map_err(gpu_error)?,
+        );
+        self.readback.0.unmap();
+        watch.work.bytes_transferred += size;
+        let head: Vec<u32> = words.drain(..self.head_words()).collect();
+        let ticks: Vec<[u64; 2]> = bytemuck::pod_collect_to_vec(&head[STATUS_WORDS..]);
+        for (&stage, [start, end]) in submitted.stages.iter().zip(ticks) {
+            let nanoseconds =
+                end.saturating_sub(start) as f64 * f64::from(gpu.queue.get_timestamp_period());
+            watch.work.stages[stage as usize] += Duration::from_nanos(nanoseconds as u64);
+        }
+        watch.lap(Stage::Readback);
+
+        let status: &Status = bytemuck::from_bytes(bytemuck::cast_slice(&head[..STATUS_WORDS]));
+        if status.more != [0; TIERS] {
+            return Ok(None);
+        }
+        watch.work.episodes += u64::from(status.episodes);
+        watch.work.calls += u64::from(status.calls[0]) | u64::from(status.calls[1]) << 32;
+        watch.work.rerun_on_gpu += status.passed_on.iter().copied().map(u64::from).sum::<u64>();
+        Ok(Some(words))
+    }
+}

@@ -1,0 +1,94 @@
+//! What an engine has done, and where its time went.
+
+use std::time::{Duration, Instant};
+
+/// An engine's counts of what it really ran. They differ by device, unlike a search's count of
+/// evaluations: they include speculation, and leave out what a shortcut saved.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Work {
+    /// Episodes run. Identical states count once.
+    pub episodes: u64,
+    /// Their actions and perceptions.
+    pub calls: u64,
+    /// How often a GPU began an episode again, with more memory for the revisit rule.
+    pub rerun_on_gpu: u64,
+    /// Episodes that the CPU ran because a GPU could not finish something.
+    pub finished_on_cpu: u64,
+    /// Bytes sent to a GPU and read back from it.
+    pub bytes_transferred: u64,
+    /// How long the host waited for a GPU.
+    pub waited: Duration,
+    /// The time of each [`Stage`], if the device [keeps it](super::Device::with_timing). On the CPU
+    /// engine it is the sum over the threads.
+    pub stages: [Duration; Stage::ALL.len()],
+}
+
+impl std::ops::AddAssign for Work {
+    fn add_assign(&mut self, other: Self) {
+        self.episodes += other.episodes;
+        self.calls += other.calls;
+        self.rerun_on_gpu += other.rerun_on_gpu;
+        self.finished_on_cpu += other.finished_on_cpu;
+        self.bytes_transferred += other.bytes_transferred;
+        self.waited += other.waited;
+        self.stages.iter_mut().zip(other.stages).for_each(|(own, other)| *own += other);
+    }
+}
+
+/// A part of an engine's work, and its index in [`Work::stages`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stage {
+    /// Drawing programs.
+    Mutation,
+    /// Turning them into bytecode.
+    Compilation,
+    /// Filling buffers and submitting work to a GPU.
+    Upload,
+    /// Running episodes: on a GPU, the interpreter kernel.
+    Episodes,
+    /// Reading a GPU's results.
+    Readback,
+    /// Dropping repeats, summing scores and choosing a neighbour.
+    Selection,
+}
+
+impl Stage {
+    /// Every stage, in order.
+    pub const ALL: [Self; 6] = [
+        Self::Mutation,
+        Self::Compilation,
+        Self::Upload,
+        Self::Episodes,
+        Self::Readback,
+        Self::Selection,
+    ];
+}
+
+/// Counts work, and shares out the time between laps if it is timing.
+#[derive(Debug)]
+pub(super) struct Stopwatch {
+    pub work: Work,
+    last_lap: Option<Instant>,
+}
+
+impl Stopwatch {
+    pub fn new(is_timing: bool) -> Self {
+        Self { work: Work::default(), last_lap: is_timing.then(Instant::now) }
+    }
+
+    /// Gives the time since the last lap to `stage`.
+    #[inline]
+    pub fn lap(&mut self, stage: Stage) {
+        if let Some(last) = self.last_lap {
+            let now = Instant::now();
+            self.work.stages[stage as usize] += now - last;
+            self.last_lap = Some(now);
+        }
+    }
+
+    /// Gives the time since the last lap to no stage.
+    pub fn skip(&mut self) {
+        self.last_lap = self.last_lap.map(|_| Instant::now());
+    }
+}

@@ -1,0 +1,103 @@
+//! The tables and the figure of a profile.
+
+use super::figures::{Axis, Figure, PROFILE, Point, Series};
+use super::{Cell, Table};
+use crate::engine::Stage;
+use crate::experiment::Measurement;
+
+pub fn tables(measurements: &[Measurement]) -> [Table; 2] {
+    let table = |title, columns: &[&str], cells: fn(&Measurement) -> Vec<Cell>, note: &str| {
+        let mut table =
+            Table::new(title, ["Task", "Engine", "Batch"].iter().chain(columns).copied());
+        for one in measurements {
+            let lead = vec![
+                Cell::Text(one.task.to_string()),
+                Cell::Text(one.engine.clone()),
+                Cell::Count(one.batch.into()),
+            ];
+            table.rows.push([lead, cells(one)].concat());
+        }
+        table.notes.push(note.into());
+        table
+    };
+    let rate_columns = [
+        "Evaluations/s",
+        "Episodes/s",
+        "Calls/s",
+        "Episodes/evaluation",
+        "Host ns/evaluation",
+        "Bytes/evaluation",
+    ];
+    let stage_names = Stage::ALL.map(|stage| format!("{stage:?}"));
+    let stage_columns: Vec<&str> =
+        ["Elapsed"].into_iter().chain(stage_names.iter().map(String::as_str)).collect();
+    [
+        table(
+            "Speed",
+            &rate_columns,
+            rates,
+            "Evaluations are counted as a sequential search would. Episodes and calls are those really run.",
+        ),
+        table(
+            "Milliseconds in each stage",
+            &stage_columns,
+            stages,
+            "Threads, and the host and the GPU, work at the same time, so the stages may add up to more than the elapsed time.",
+        ),
+    ]
+}
+
+fn rates(one: &Measurement) -> Vec<Cell> {
+    let rate = |count| Cell::Count(one.per_second(count) as u64);
+    let each = |amount: f64| Cell::number(one.per_evaluation(amount), 1);
+    let work = one.work;
+    vec![
+        rate(one.evaluations),
+        rate(work.episodes),
+        rate(work.calls),
+        each(work.episodes as f64),
+        each(one.host_time().as_nanos() as f64),
+        each(work.bytes_transferred as f64),
+    ]
+}
+
+fn stages(one: &Measurement) -> Vec<Cell> {
+    let times = [one.elapsed].into_iter().chain(one.work.stages);
+    times.map(|time| Cell::number(time.as_secs_f64() * 1e3, 1)).collect()
+}
+
+fn distinct(names: impl Iterator<Item = String>) -> Vec<String> {
+    let mut seen = std::collections::HashSet::new();
+    names.filter(|name| seen.insert(name.clone())).collect()
+}
+
+pub fn figure(measurements: &[Measurement]) -> Figure {
+    let panels = distinct(measurements.iter().map(|one| one.task.to_string()));
+    let series = |label: String| {
+        let curve = |task: &String| {
+            let own =
+                measurements.iter().filter(|one| one.engine == label && one.task.name() == task);
+            own.map(|one| Point {
+                x: one.batch.into(),
+                y: one.per_second(one.evaluations),
+                band: None,
+            })
+            .collect()
+        };
+        Series { curves: panels.iter().map(curve).collect(), label }
+    };
+    Figure {
+        name: PROFILE,
+        caption: "Evaluations a second, counted as a sequential search would, against the batch size.",
+        x_label: "Batch size",
+        y_label: "Evaluations a second",
+        x_axis: Axis::Log,
+        y_axis: Axis::Log,
+        columns: ["task", "batch", "evaluations_per_second"],
+        series: distinct(measurements.iter().map(|one| one.engine.clone()))
+            .into_iter()
+            .map(series)
+            .collect(),
+        panels,
+    }
+}
