@@ -1,12 +1,13 @@
-//! The speed of each stage, in programs a second. The CPU engine has one thread.
+//! The speed of each stage, in programs or counted evaluations a second. The CPU engine has one thread.
 
 use criterion::{Criterion, Throughput, criterion_group, criterion_main};
-use karel_gpu::engine::{Device, Engine};
+use karel_gpu::engine::{Device, Engine, Stage};
 
 use karel_gpu::lang::{Mutation, Program, Sampler, parse_programs};
 use karel_gpu::random::StepKey;
 use karel_gpu::search::HillClimbing;
 use karel_gpu::world::{Problem, Task};
+use std::time::Duration;
 
 const PROGRAMS: u32 = 4096;
 const KEY: StepKey = StepKey { seed: 0, stream: 0, climb: 0, step: 0 };
@@ -20,7 +21,7 @@ fn devices() -> Vec<(&'static str, Device)> {
     match Device::gpu(None) {
         Ok(gpu) => {
             eprintln!("`gpu` is {gpu}");
-            devices.push(("gpu", gpu));
+            devices.extend([("gpu-host-mutation", gpu.with_host_mutation()), ("gpu", gpu)]);
         }
         Err(error) => eprintln!("skipping the GPU: {error}"),
     }
@@ -48,7 +49,7 @@ fn language(criterion: &mut Criterion) {
 
 fn scoring(criterion: &mut Criterion) {
     let programs = sample(&Sampler::new(Mutation::Deep));
-    for (name, device) in devices() {
+    for (name, device) in devices().into_iter().filter(|(name, _)| !name.contains("host")) {
         let mut group = criterion.benchmark_group(format!("score/{name}"));
         group.throughput(Throughput::Elements(PROGRAMS.into())).sample_size(10);
         for &task in Task::BENCHMARK {
@@ -58,17 +59,24 @@ fn scoring(criterion: &mut Criterion) {
     }
 }
 
+/// A small sweep on DoorKey as a whole, and the time that the engine gives for each of its stages.
 fn sweeping(criterion: &mut Criterion) {
+    let sweep = |device: &Device| {
+        let (mut engine, settings) = (engine(device, Task::DoorKey), HillClimbing::default());
+        let mut climbs = settings.climbs(250, 0, 0..64).unwrap();
+        while climbs.advance(engine.as_mut()).unwrap().is_some() {}
+        (climbs.evaluations(), engine.work().stages)
+    };
     for (name, device) in devices() {
+        let timed = device.with_timing();
+        let (evaluations, stages) = sweep(&timed);
         let mut group = criterion.benchmark_group(format!("sweep/{name}"));
-        let mut engine = engine(&device, Task::DoorKey);
-        let mut run = || {
-            let mut climbs = HillClimbing::default().climbs(250, 0, 0..64).unwrap();
-            while climbs.advance(engine.as_mut()).unwrap().is_some() {}
-            climbs.evaluations()
-        };
-        group.throughput(Throughput::Elements(run())).sample_size(10);
-        group.bench_function("DoorKey", |b| b.iter(&mut run));
+        group.throughput(Throughput::Elements(evaluations)).sample_size(10);
+        group.bench_function("whole", |b| b.iter(|| sweep(&device)));
+        for stage in Stage::ALL.into_iter().filter(|&stage| !stages[stage as usize].is_zero()) {
+            let time = |runs| (0..runs).map(|_| sweep(&timed).1[stage as usize]).sum::<Duration>();
+            group.bench_function(format!("{stage:?}"), |b| b.iter_custom(time));
+        }
     }
 }
 

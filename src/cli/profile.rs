@@ -42,6 +42,7 @@ pub struct Args {
 
 pub fn run(args: &Args, json: bool) -> Result<()> {
     let problems = args.worlds.apply(Setup::new(&args.task.0, 32))?.problems()?;
+    args.out.as_deref().map(Report::check_folder).transpose()?;
     let mut climbing = HillClimbing::default();
     climbing.sampler = args.sampling.sampler()?;
     let mut batches = args.batch.clone();

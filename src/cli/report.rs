@@ -1,7 +1,7 @@
 //! `karel-gpu report`.
 
 use super::output;
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use karel_gpu::experiment::Run;
 use karel_gpu::report::Report;
 use std::path::{Path, PathBuf};
@@ -33,6 +33,7 @@ pub fn run(args: &Args, json: bool) -> Result<()> {
         }
         report.add_run(&name.to_string_lossy(), run);
     }
+    ensure!(!report.tables().is_empty(), "there is nothing to report: no task has results yet");
     let out = args.out.clone().unwrap_or_else(|| match &args.folders[..] {
         [only] => only.join("report"),
         _ => "report".into(),

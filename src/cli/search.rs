@@ -8,7 +8,7 @@ use anyhow::Result;
 use karel_gpu::experiment::{Estimate, Experiment, SearchRuns, SeedRun, Setup};
 use karel_gpu::lang::Program;
 use karel_gpu::report::Cell;
-use karel_gpu::search::{MAX_BUDGET, MAX_K, Method};
+use karel_gpu::search::{Accept, MAX_BUDGET, MAX_K, Method};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -64,6 +64,9 @@ pub fn run(args: &Args, json: bool) -> Result<()> {
     (search.method, search.budget, search.k) =
         (args.method, args.budget, args.k.unwrap_or(search.k));
     search.climbing = args.climbing.settings()?;
+    if args.method == Method::Random && search.climbing.accept != Accept::First {
+        return Err(usage_error("--accept has no effect with --method random"));
+    }
     search.init = args.init.as_deref().map(input::programs_from).transpose()?.unwrap_or_default();
 
     let names = ["task", "seed", "evaluations", "best return", "held out", "program"];

@@ -26,7 +26,7 @@ pub struct Args {
     #[arg(value_parser = number::<u32>(0..=u32::MAX.into()))]
     state: u32,
     /// Write an animated GIF in place of showing the frames
-    #[arg(long, value_name = "FILE", help_heading = "Output")]
+    #[arg(long, value_name = "FILE", value_parser = gif_path, help_heading = "Output")]
     gif: Option<PathBuf>,
     /// Milliseconds between frames, on a terminal and in a GIF
     #[arg(long, value_name = "MS", default_value_t = 120, help_heading = "Output")]
@@ -34,6 +34,12 @@ pub struct Args {
     delay: u64,
     #[command(flatten)]
     world: World,
+}
+
+/// Keeps `--gif FILE`, taken for a flag and a file of programs, from overwriting that file.
+fn gif_path(text: &str) -> Result<PathBuf, &'static str> {
+    let is_gif = text.to_ascii_lowercase().ends_with(".gif");
+    is_gif.then(|| text.into()).ok_or("expected the name of a file to write, ending in .gif")
 }
 
 pub fn run(args: &Args, json: bool) -> Result<()> {

@@ -72,9 +72,9 @@ pub fn run(args: &Args, json: bool) -> Result<()> {
     (sweep.restarts, sweep.seed, sweep.climbing) =
         (args.restarts, args.seed, args.climbing.settings()?);
 
-    let targets = SHOWN_TARGETS.map(|target| format!("rate>={} (95%)", target as f64 / 100.0));
+    let targets = SHOWN_TARGETS.map(|target| format!("rate≥{}", target as f64 / 100.0));
     let header = (!json)
-        .then(|| table_row(["task", "K", "evaluations", "mean return"].map(String::from), targets));
+        .then(|| table_row(["task", "K", "evaluations", "return"].map(String::from), targets));
     let experiment = Experiment::Sweep(sweep.clone());
     runner::run(&experiment, &args.hardware, args.out.as_deref(), header, |problem, results| {
         results.convergence.iter().try_for_each(|tally| match json {
@@ -107,7 +107,8 @@ fn result_row(tally: &Convergence) -> String {
     let rates = SHOWN_TARGETS.map(|target| {
         let rate = tally.rate_estimates()[target];
         let (low, high) = rate.share_interval();
-        format!("{:.3} {low:.3}-{high:.3}", rate.mean())
+        let margin = (high - rate.mean()).max(rate.mean() - low);
+        format!("{:.3}±{margin:.3}", rate.mean()).replace("±0", "±")
     });
     table_row(
         [tally.task().to_string(), tally.k().to_string(), tally.evaluations().to_string(), mean],
@@ -115,8 +116,8 @@ fn result_row(tally: &Convergence) -> String {
     )
 }
 
-/// The widths are fixed because each row is printed as soon as its task is done.
+/// The widths add up to 80. They are fixed because each row is printed as soon as its task is done.
 fn table_row([task, k, evaluations, mean]: [String; 4], rates: [String; 4]) -> String {
-    let rates = rates.map(|rate| format!("  {rate:>17}")).concat();
-    format!("{task:12} {k:>5} {evaluations:>12} {mean:>12}{rates}")
+    let rates = rates.map(|rate| format!(" {rate:>10}")).concat();
+    format!("{task:12} {k:>4} {evaluations:>11} {mean:>6}{rates}")
 }

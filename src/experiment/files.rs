@@ -9,7 +9,7 @@ use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 /// Ends the name of a file while it is being written.
-pub const PARTIAL_SUFFIX: &str = ".partial";
+const PARTIAL_SUFFIX: &str = ".partial";
 
 /// Puts what `write` writes at `path` in one step, making its folder if need be.
 pub fn replace(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
@@ -23,6 +23,19 @@ pub fn replace(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>
         std::fs::rename(&partial, path)
     };
     attempt().inspect_err(|_| drop(std::fs::remove_file(&partial))).in_file(path)
+}
+
+/// The name of a file that keeps `folder` from counting as new. Hidden files do not, and neither
+/// does what is left of an attempt to write `first_file`.
+pub fn first_foreign_file(folder: &Path, first_file: &str) -> Result<Option<String>> {
+    if !folder.exists() {
+        return Ok(None);
+    }
+    let entries = std::fs::read_dir(folder).in_file(folder)?.flatten();
+    let names = entries.map(|entry| entry.file_name().to_string_lossy().into_owned());
+    Ok(names
+        .filter(|name| !name.starts_with('.') && *name != format!("{first_file}{PARTIAL_SUFFIX}"))
+        .min())
 }
 
 pub fn write_csv(path: &Path, rows: impl IntoIterator<Item: Serialize>) -> Result<()> {

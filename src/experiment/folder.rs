@@ -1,6 +1,6 @@
 //! Run folders: a manifest with an experiment's parameters, and its results. See docs/run-folders.md.
 
-use super::files::{PARTIAL_SUFFIX, replace};
+use super::files::{first_foreign_file, replace};
 use super::{Experiment, Results, search_runs};
 use crate::engine::Device;
 use crate::error::InFile;
@@ -72,15 +72,16 @@ impl RunFolder {
     /// # Errors
     /// If the folder holds other files or another experiment, is in use, or cannot be written.
     pub fn open(path: &Path, experiment: &Experiment, device: &Device) -> Result<Self> {
-        std::fs::create_dir_all(path).in_file(path)?;
         let manifest_path = path.join(MANIFEST_FILE);
-        let leftovers = [LOCK_FILE.to_owned(), format!("{MANIFEST_FILE}{PARTIAL_SUFFIX}")];
-        let is_foreign =
-            |entry: std::fs::DirEntry| !leftovers.iter().any(|name| entry.file_name() == **name);
-        if std::fs::read_dir(path).in_file(path)?.flatten().any(is_foreign) {
+        if manifest_path.exists() {
             Manifest::read(path)?;
+        } else if let Some(name) = first_foreign_file(path, MANIFEST_FILE)? {
+            let reason =
+                format!("it holds {name:?} and is no run folder; choose an empty or new one");
+            return Err(Error::file(path, reason));
         }
 
+        std::fs::create_dir_all(path).in_file(path)?;
         let lock = File::create(path.join(LOCK_FILE)).in_file(path)?;
         // Some cluster file systems have no locks, which must not keep a run from starting.
         if let Err(TryLockError::WouldBlock) = lock.try_lock() {

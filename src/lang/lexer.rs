@@ -38,7 +38,10 @@ const KEYWORDS: [&str; 8] = ["DEF", "run", "WHILE", "REPEAT", "IFELSE", "IF", "E
 
 /// The first token at or after byte `from`, and the bytes that it spans.
 pub(super) fn next_token(text: &str, from: usize) -> (Token, Range<usize>) {
-    let rest = skip_space(&text[from..]);
+    let mut rest = skip_space(&text[from..]);
+    while rest.starts_with('#') || rest.starts_with("//") {
+        rest = skip_space(rest.trim_start_matches(|c| c != '\n' && c != '\r'));
+    }
     if rest.is_empty() {
         return (Token::End, from..from);
     }

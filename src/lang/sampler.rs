@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Mutation {
-    /// Grow subtrees as deep as their place allows (Figures 4.3 to 4.6)
+    /// Grow subtrees as deep as their place allows (Figures 4.3 to 4.5)
     #[default]
     Deep,
     /// Grow small subtrees, and start from programs of any length (Table 4.1)

@@ -13,7 +13,7 @@ pub use animation::{MAX_GIF_FRAMES, write_gif};
 pub use table::{Cell, Table};
 
 use crate::error::InFile;
-use crate::experiment::files::{PARTIAL_SUFFIX, replace};
+use crate::experiment::files::{first_foreign_file, replace};
 use crate::experiment::{Measurement, Run};
 use crate::{Error, Result};
 use std::path::Path;
@@ -71,9 +71,9 @@ impl Report {
     /// Writes index.html, tables.md and tables.tex, and each figure as SVG, PNG and CSV.
     ///
     /// # Errors
-    /// If `folder` holds anything but an earlier report, or cannot be written.
+    /// If `folder` fails [`Self::check_folder`], or cannot be written.
     pub fn write(&self, folder: &Path) -> Result<()> {
-        check_holds_no_other_work(folder)?;
+        Self::check_folder(folder)?;
         let write =
             |name: &str, bytes: &[u8]| replace(&folder.join(name), |file| file.write_all(bytes));
         let figures =
@@ -95,7 +95,7 @@ impl Report {
             let paths = ["svg", "png", "csv"].map(|kind| folder.join(name).with_extension(kind));
             let Some(index) = figures.iter().position(|figure| figure.name == name) else {
                 // An earlier report's figure would pass for one of this report.
-                for path in paths.iter().filter(|path| path.exists()) {
+                for path in paths.iter().rev().filter(|path| paths[0].exists() && path.exists()) {
                     std::fs::remove_file(path).in_file(path)?;
                 }
                 continue;
@@ -109,21 +109,21 @@ impl Report {
         }
         Ok(())
     }
-}
 
-fn check_holds_no_other_work(folder: &Path) -> Result<()> {
-    let leftover = format!("{PAGE_FILE}{PARTIAL_SUFFIX}");
-    let is_empty = !folder.exists()
-        || std::fs::read_dir(folder)
-            .in_file(folder)?
-            .flatten()
-            .all(|entry| entry.file_name() == *leftover);
-    if is_empty
-        || std::fs::read_to_string(folder.join(PAGE_FILE)).is_ok_and(|page| page::is_ours(&page))
-    {
-        return Ok(());
+    /// Says whether a report may be written to `folder`, before the work of making one.
+    ///
+    /// # Errors
+    /// If it is neither new, empty nor an earlier report.
+    pub fn check_folder(folder: &Path) -> Result<()> {
+        let page = std::fs::read_to_string(folder.join(PAGE_FILE));
+        match first_foreign_file(folder, PAGE_FILE)? {
+            Some(name) if !page.is_ok_and(|page| page::is_ours(&page)) => Err(Error::file(
+                folder,
+                format!("it holds {name:?} and is no report; choose an empty or new folder"),
+            )),
+            _ => Ok(()),
+        }
     }
-    Err(Error::file(folder, "it holds files that are no report; choose an empty or new folder"))
 }
 
 fn drawing_error(cause: impl ToString) -> Error {

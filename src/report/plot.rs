@@ -217,6 +217,8 @@ fn draw_panel(area: &Area, figure: &Figure, panel: usize) -> Drawn {
         .y_label_formatter(&|&y| up.label(y))
         .draw()?;
 
+    // Many bands on top of each other must not hide the curves.
+    let opacity = (0.6 / figure.series.len() as f64).min(0.2);
     let curves = || figure.series.iter().map(|series| &series.curves[panel]).enumerate();
     for (index, curve) in curves() {
         let edge =
@@ -225,7 +227,7 @@ fn draw_panel(area: &Area, figure: &Figure, panel: usize) -> Drawn {
         let outline: Vec<_> = upper
             .chain(curve.iter().rev().filter_map(|point| edge(point, |band| band.0)))
             .collect();
-        chart.draw_series([Polygon::new(outline, COLOURS[index % COLOURS.len()].mix(0.2))])?;
+        chart.draw_series([Polygon::new(outline, COLOURS[index % COLOURS.len()].mix(opacity))])?;
     }
     let (left, top) = area.get_base_pixel();
     for (index, curve) in curves().filter(|(_, curve)| !curve.is_empty()) {

@@ -7,7 +7,7 @@ use crate::world::Task;
 /// The targets of the convergence table, in hundredths.
 const TARGETS: [usize; 4] = [25, 50, 75, 100];
 
-pub fn tables(runs: &[Named]) -> [Table; 6] {
+pub fn tables(runs: &[Named]) -> [Table; 7] {
     let searches: Vec<&Named> =
         runs.iter().filter(|named| matches!(named.run.experiment, Experiment::Search(_))).collect();
     [
@@ -19,6 +19,7 @@ pub fn tables(runs: &[Named]) -> [Table; 6] {
         best_programs(&searches),
         convergence(runs),
         similarity(runs),
+        differences(runs),
     ]
 }
 
@@ -195,4 +196,39 @@ fn similarity(runs: &[Named]) -> Table {
         }
     }
     rows.table
+}
+
+/// The parameters in which runs of the same kind differ, so that no comparison hides them.
+fn differences(runs: &[Named]) -> Table {
+    let flatten = |named: &Named| {
+        let mut parameters = named.run.experiment.parameters();
+        parameters.retain(|name, _| name != "tasks" && name != "sizes");
+        for (task, size) in &named.run.experiment.setup().sizes {
+            parameters.insert(format!("size of {task}"), size.to_string().into());
+        }
+        parameters
+    };
+    let parameters: Vec<_> = runs.iter().map(flatten).collect();
+    let differs = |name: &str| {
+        let stated = || parameters.iter().filter_map(|run| Some((&run["command"], run.get(name)?)));
+        stated().any(|a| stated().any(|b| a.0 == b.0 && a.1 != b.1))
+    };
+    let header = ["Parameter"].into_iter().chain(runs.iter().map(|named| named.name.as_str()));
+    let mut table = Table::new("Where the runs' settings differ", header);
+    let names: std::collections::BTreeSet<&String> =
+        parameters.iter().flat_map(|run| run.keys()).collect();
+    for name in names.into_iter().filter(|name| differs(name)) {
+        let values = || parameters.iter().map(|run| run.get(name));
+        let cell = |value: Option<&serde_json::Value>| match value
+            .map(|v| v.to_string().replace('"', ""))
+        {
+            None => Cell::Empty,
+            Some(text) if text.len() <= 30 => Cell::Text(text),
+            Some(_) => {
+                Cell::Text(format!("variant {}", 1 + values().take_while(|&v| v != value).count()))
+            }
+        };
+        table.rows.push([Cell::Text(name.clone())].into_iter().chain(values().map(cell)).collect());
+    }
+    table
 }

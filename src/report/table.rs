@@ -3,6 +3,8 @@
 use crate::experiment::Estimate;
 use serde::Serialize;
 
+const SHRINK_TO_FIT: &str = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}";
+
 /// A table with a title and notes.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
@@ -117,14 +119,14 @@ impl Table {
         format!("## {}\n\n{body}{notes}", markdown_text(&self.title))
     }
 
-    /// A `table`, or a `longtable` if it may not fit on a page. It needs the packages `booktabs`
-    /// and `longtable`.
+    /// A `table`, or a `longtable` if it may not fit on a page. It needs the packages `booktabs`,
+    /// `graphicx` and `longtable`.
     pub fn latex(&self) -> String {
         let has_code =
             |column: usize| self.rows.iter().any(|row| matches!(row[column], Cell::Code(_)));
         let alignment = |column| match self.is_numeric(column) {
             true => "r",
-            false if has_code(column) => r"p{0.5\linewidth}",
+            false if has_code(column) => r"p{0.45\linewidth}",
             false => "l",
         };
         let cell = |cell: &Cell| match cell {
@@ -148,13 +150,14 @@ impl Table {
             self.rows.iter().map(|row| line(row.iter().map(cell).collect())).collect();
         if self.rows.len() > 40 || (0..self.header.len()).any(has_code) {
             return format!(
-                "{{\\small\n\\begin{{longtable}}{{{columns}}}\n{caption} \\\\\n{head}\\endfirsthead\n\
+                "{{\\scriptsize\\setlength{{\\tabcolsep}}{{2pt}}\n\\begin{{longtable}}{{{columns}}}\n{caption} \\\\\n{head}\\endfirsthead\n\
                  {head}\\endhead\n{rows}\\bottomrule\n\\end{{longtable}}}}\n"
             );
         }
         format!(
             "\\begin{{table}}\n\\centering\\small\n{caption}\n\\smallskip\n\
-             \\begin{{tabular}}{{{columns}}}\n{head}{rows}\\bottomrule\n\\end{{tabular}}\n\\end{{table}}\n"
+             {SHRINK_TO_FIT}{{%\n\\begin{{tabular}}{{{columns}}}\n{head}{rows}\\bottomrule\n\
+             \\end{{tabular}}}}\n\\end{{table}}\n"
         )
     }
 }

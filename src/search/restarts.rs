@@ -13,8 +13,9 @@ use std::collections::BTreeMap;
 /// The largest budget of a search.
 pub const MAX_BUDGET: u64 = 1_000_000_000_000;
 
-/// The most seeds that run at once.
-const MAX_SEEDS_AT_ONCE: usize = 4096;
+/// No more seeds run at once than keep the engine busy with so many climbs each. The others wait,
+/// so that seeds finish one after another and an interruption loses few.
+const CLIMBS_PER_SEED: usize = 8;
 
 /// How a search spends its budget.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum, Serialize, Deserialize)]
@@ -127,8 +128,9 @@ impl Searches {
     /// # Errors
     /// If the engine fails.
     pub fn advance(&mut self, engine: &mut dyn Engine) -> Result<Option<Vec<SearchResult>>> {
-        let plan = &self.plan;
-        while self.running.len() < MAX_SEEDS_AT_ONCE
+        let (plan, climbs) =
+            (&self.plan, (engine.appetite().climbs as usize).clamp(1, MAX_RUNNING));
+        while self.running.len() < climbs.div_ceil(CLIMBS_PER_SEED)
             && let Some(seed) = self.unstarted.pop()
         {
             self.running.insert(seed, Stitcher::new(plan, seed));
@@ -137,7 +139,7 @@ impl Searches {
         if seeds == 0 {
             return Ok(None);
         }
-        let window = (engine.appetite().climbs as usize).div_ceil(seeds)..=MAX_RUNNING / seeds;
+        let window = climbs.div_ceil(seeds)..=MAX_RUNNING / seeds;
         let starts = self
             .running
             .values_mut()

@@ -80,8 +80,8 @@ fn a_folder_that_is_not_ours_to_use_is_left_alone() {
     let folder = Scratch::new();
     std::fs::create_dir(folder.path("run")).unwrap();
     folder.write("run/climbs.csv", "mine");
-    fails(folder.karel(SWEEP), 1, "run: not a run folder: it has no manifest.json");
-    fails(folder.karel("report run"), 1, "run: not a run folder");
+    fails(folder.karel(SWEEP), 1, r#"run: it holds "climbs.csv" and is no run folder"#);
+    fails(folder.karel("report run"), 1, "run: not a run folder: it has no manifest.json");
     fails(folder.karel("report nowhere"), 1, "nowhere: ");
     folder.write("run/manifest.json", "[]");
     fails(folder.karel("report run"), 1, "not karel-gpu's");

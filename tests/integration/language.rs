@@ -23,6 +23,7 @@ fn programs_survive_printing_and_careless_copying() {
             text.replace(' ', "\u{a0} "),
             text.replace(' ', "\r\n\t"),
             text.replace('(', " (").replace('=', " = "),
+            format!("# one\n{}", text.replace("( ", "( // move\r\n")),
             text.to_lowercase(),
             format!("\u{feff}{}\n\n", text.to_uppercase()),
         ];

@@ -35,6 +35,26 @@ fn tables_and_curves_hold_the_runs_means() {
 }
 
 #[test]
+fn a_comparison_lists_the_settings_that_differ() {
+    let folder = Scratch::new();
+    succeeds(folder.karel(&format!("{SEARCH} a")));
+    succeeds(folder.karel(&format!("{SEARCH} b --crashable --size 6x6").replace("seeder,", "")));
+    let lines = json_lines(folder.karel("report a b --json"));
+    let rows: Vec<_> = lines
+        .iter()
+        .filter(|line| line["columns"][0] == "Parameter")
+        .map(|line| &line["row"])
+        .collect();
+    assert_eq!(
+        rows,
+        [&json!(["crashable", "false", "true"]), &json!(["size of Snake", "8x8", "6x6"])]
+    );
+
+    std::fs::remove_file(folder.path("a/results.csv")).unwrap();
+    fails(folder.karel("report a"), 1, "nothing to report");
+}
+
+#[test]
 #[cfg(unix)]
 fn names_stay_text_in_every_format() {
     const NAME: &str = r#"=1+1 <script>&"x" \input{y}_$%|#"#;
@@ -86,10 +106,13 @@ fn a_report_replaces_an_earlier_one_and_nothing_else() {
     succeeds(folder.karel("sweep --task maze --k 2 --restarts 3 --out a"));
     succeeds(folder.karel("similarity --chains 1 --mutations 1 --out b"));
     succeeds(folder.karel("report a --out r"));
+    folder.write("r/profile.csv", "mine");
     succeeds(folder.karel("report b --out r"));
+    assert_eq!(folder.read("r/profile.csv"), "mine");
     assert!(folder.path("r/similarity.png").exists() && !folder.path("r/convergence.png").exists());
     folder.write("r/index.html", "mine");
-    fails(folder.karel("report a --out r"), 1, "r: it holds files that are no report");
+    fails(folder.karel("report a --out r"), 1, r#"r: it holds "index.html" and is no report"#);
+    fails(folder.karel("profile --out r"), 1, "no report");
     assert_eq!(folder.read("r/index.html"), "mine");
 }
 

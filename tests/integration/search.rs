@@ -3,9 +3,9 @@
 use crate::binary::{Scratch, json_lines, with_input};
 use crate::naive::{Naive, Record};
 use crate::support::{conformance, cpu, devices, program, say};
-use karel_gpu::engine::Engine;
+use karel_gpu::engine::{Appetite, Device, Engine, Evaluation, Work};
 use karel_gpu::experiment::{Estimate, Experiment};
-use karel_gpu::lang::{Mutation, Sampler};
+use karel_gpu::lang::{Mutation, Program, Sampler};
 use karel_gpu::reproduce::{Preset, Scale};
 use karel_gpu::search::{Accept, Method, Search, scheduled_k};
 use karel_gpu::world::{Problem, Task};
@@ -70,6 +70,50 @@ fn every_method_equals_a_naive_search_on_both_engines() {
         }
     }
     assert!(solved > 20 && unsolved > 20);
+}
+
+/// An engine that asks for work as a large GPU does.
+struct Greedy(Box<dyn Engine>);
+
+impl Engine for Greedy {
+    fn problem(&self) -> &Problem {
+        self.0.problem()
+    }
+
+    fn evaluate(&mut self, programs: &[Program]) -> karel_gpu::Result<Vec<Evaluation>> {
+        self.0.evaluate(programs)
+    }
+
+    fn appetite(&self) -> Appetite {
+        let mut appetite = self.0.appetite();
+        (appetite.least_batch, appetite.first_scan, appetite.climbs) = (1 << 18, 32, 1 << 13);
+        appetite
+    }
+
+    fn work(&self) -> Work {
+        self.0.work()
+    }
+}
+
+#[test]
+fn running_far_ahead_changes_no_search() {
+    let problem = Problem::builder(Task::Seeder).states(2).build().unwrap();
+    let mut engine = Greedy(cpu().engine(problem.clone()).unwrap());
+    for search in searches() {
+        let naive = SEEDS.map(|seed| Naive::new(&problem, &search.climbing, seed).search(&search));
+        assert_eq!(batched(&mut engine, &search), naive, "{search:?}");
+    }
+}
+
+#[test]
+fn on_the_cpu_early_seeds_finish_before_late_ones_start() {
+    let problem = Problem::builder(Task::Snake).states(2).build().unwrap();
+    let mut engine = Device::cpu(Some(1)).unwrap().engine(problem).unwrap();
+    let mut search = Search::default();
+    search.budget = 2000;
+    let mut searches = search.start(&SEEDS, engine.as_mut()).unwrap();
+    while searches.advance(engine.as_mut()).unwrap().unwrap().is_empty() {}
+    assert_eq!(searches.evaluations(), search.budget);
 }
 
 #[test]

@@ -52,6 +52,7 @@ fn a_gif_has_a_frame_per_action_up_to_a_limit() {
 fn show_takes_one_program_and_one_state() {
     let folder = Scratch::new();
     fails(with_input(folder.karel("show --task maze"), PROGRAM.repeat(2)), 1, "one program");
+    fails(show(&folder, "--gif programs.txt"), 2, "ending in .gif");
     folder.write("maps.txt", "####\n#>1#\n####");
     fails(folder.karel("show --task maze --maps maps.txt --state 1"), 2, "from 0 to 0");
 }

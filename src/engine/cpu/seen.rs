@@ -24,7 +24,7 @@ pub fn place_key(address: usize, robot: Robot) -> u64 {
 }
 
 /// Nearly all episodes fit in this many slots, which stay in the second-level cache.
-const FIRST_SLOTS: usize = 4096;
+const FIRST_SLOTS: usize = 8192;
 
 #[derive(Clone, Copy, Default)]
 struct Slot {
@@ -35,39 +35,41 @@ struct Slot {
 
 /// An open-addressing hash set that is emptied in constant time.
 pub struct SeenSet {
+    /// A power of two of them, at most half in use.
     slots: Vec<Slot>,
-    /// How many of the slots are in use, less one. They are a power of two.
-    mask: usize,
     len: usize,
     generation: u64,
 }
 
 impl SeenSet {
     pub fn new() -> Self {
-        let slots = vec![Slot::default(); FIRST_SLOTS];
-        Self { slots, mask: FIRST_SLOTS - 1, len: 0, generation: 1 }
+        Self { slots: vec![Slot::default(); FIRST_SLOTS], len: 0, generation: 1 }
     }
 
+    /// Gives back the memory that a very long episode took.
     #[inline]
     pub fn clear(&mut self) {
+        if self.slots.len() > FIRST_SLOTS {
+            *self = Self::new();
+        }
         self.generation += 1;
-        self.mask = FIRST_SLOTS - 1;
         self.len = 0;
     }
 
     /// Returns whether the fingerprint is new.
     #[inline]
     pub fn insert(&mut self, fingerprint: u64) -> bool {
-        let mut at = (fingerprint >> 36) as usize & self.mask;
+        let mask = self.slots.len() - 1;
+        let mut at = (fingerprint >> 36) as usize & mask;
         while self.slots[at].generation == self.generation {
             if self.slots[at].fingerprint == fingerprint {
                 return false;
             }
-            at = (at + 1) & self.mask;
+            at = (at + 1) & mask;
         }
         self.slots[at] = Slot { fingerprint, generation: self.generation };
         self.len += 1;
-        if self.len > self.mask / 4 {
+        if self.len > mask / 2 {
             self.grow();
         }
         true
@@ -75,14 +77,12 @@ impl SeenSet {
 
     #[cold]
     fn grow(&mut self) {
-        let live = self.slots[..=self.mask].iter().filter(|s| s.generation == self.generation);
-        let fingerprints: Vec<u64> = live.map(|slot| slot.fingerprint).collect();
-        let slots = 4 * (self.mask + 1);
-        self.slots.resize(slots.max(self.slots.len()), Slot::default());
-        self.clear();
-        self.mask = slots - 1;
-        for fingerprint in fingerprints {
-            self.insert(fingerprint);
+        let larger = vec![Slot::default(); 2 * self.slots.len()];
+        self.len = 0;
+        for slot in std::mem::replace(&mut self.slots, larger) {
+            if slot.generation == self.generation {
+                self.insert(slot.fingerprint);
+            }
         }
     }
 }
@@ -99,6 +99,7 @@ mod tests {
             assert!(keys().all(|key| seen.insert(key)));
             assert!(keys().all(|key| !seen.insert(key)));
             seen.clear();
+            assert_eq!(seen.slots.len(), FIRST_SLOTS);
         }
     }
 }

@@ -82,12 +82,9 @@ impl Gpu {
         // Buffers are rounded up to a power of two.
         let most_words =
             1 << (limits.max_storage_buffer_binding_size.min(limits.max_buffer_size) / 4).ilog2();
-        // Only a discrete GPU has memory of its own; the others take the host's.
-        let (scratch_mib, part_mib) = match info.device_type {
-            DeviceType::DiscreteGpu => (512, 256),
-            DeviceType::Cpu => (64, 16),
-            _ => (128, 64),
-        };
+        // Other adapters take the host's memory, and are slow enough to need short dispatches.
+        let is_discrete = info.device_type == DeviceType::DiscreteGpu;
+        let (scratch_mib, part_mib) = if is_discrete { (512, 256) } else { (64, 16) };
         let [scratch_words, part_words] =
             [scratch_mib, part_mib].map(|mib: usize| (mib << 18).min(most_words));
         let descriptor = wgpu::DeviceDescriptor {

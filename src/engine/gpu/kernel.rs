@@ -9,6 +9,9 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 pub const WORKGROUP_LANES: usize = 64;
 
+/// WebGPU allows 65,535 workgroups in a row.
+pub const MAX_DISPATCH_LANES: usize = 65_535 * WORKGROUP_LANES;
+
 /// Kernels by their source, so that a device compiles each only once.
 #[derive(Debug, Default)]
 pub struct KernelCache(Mutex<HashMap<String, Arc<OnceLock<Kernel>>>>);

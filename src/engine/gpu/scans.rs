@@ -4,7 +4,7 @@ use super::GpuEngine;
 use super::batch::{Batch, Submitted, TALLY_WORDS};
 use super::buffer::Buffer;
 use super::context::Gpu;
-use super::kernel::{Dispatch, Kernel};
+use super::kernel::{Dispatch, Kernel, MAX_DISPATCH_LANES};
 use super::request::{self, MAX_PARENT_NODES, SITE_WORDS};
 use crate::Result;
 use crate::engine::{Engine, Neighbour, Scan, Stage};
@@ -117,7 +117,8 @@ impl GpuEngine {
 
     fn judge(&mut self, mut pieces: &[Scan], kernels: &ScanKernels) -> Result<Vec<Verdict>> {
         let states = self.cpu.problem.distinct_states().len();
-        let capacity = (self.gpu.part_words / (kernels.slot_words + 1)).min(MAX_EPISODES / states);
+        let room = self.gpu.part_words / (kernels.slot_words + 1).max(TALLY_WORDS);
+        let capacity = room.min(MAX_EPISODES / states).min(MAX_DISPATCH_LANES);
         let (mut verdicts, mut in_flight) = (Vec::with_capacity(pieces.len()), VecDeque::new());
         loop {
             while in_flight.len() < 2 && !pieces.is_empty() {
