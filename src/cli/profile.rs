@@ -106,7 +106,7 @@ fn json_line(one: &Measurement) -> Value {
         "engine": one.engine,
         "batch": one.batch,
         "seconds": one.elapsed.as_secs_f64(),
-        "host_seconds": one.host_time().as_secs_f64(),
+        "host_seconds": one.host_time.as_secs_f64(),
         "stage_seconds": Map::from_iter(Stage::ALL.map(stage)),
         "evaluations": one.evaluations,
         "episodes": one.work.episodes,

@@ -9,6 +9,7 @@ use crate::{Error, Result};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use std::fmt;
 use std::sync::Arc;
+use std::time::Duration;
 
 /// The most worker threads that a device may have.
 pub const MAX_THREADS: usize = 1024;
@@ -99,6 +100,13 @@ impl Device {
     /// Runs `work` so that its parallel iterators use this device's threads.
     pub(crate) fn on_workers<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
         self.pool.install(work)
+    }
+
+    /// The processor time so far of the calling thread and the workers, without a driver's threads.
+    pub(crate) fn host_time(&self) -> Duration {
+        let own =
+            || cpu_time::ThreadTime::try_now().map(|time| time.as_duration()).unwrap_or_default();
+        self.pool.broadcast(|_| own()).into_iter().sum::<Duration>() + own()
     }
 
     /// Whether engines run on a GPU adapter.

@@ -17,8 +17,7 @@ pub struct Work {
     pub finished_on_cpu: u64,
     /// Bytes sent to a GPU and read back from it.
     pub bytes_transferred: u64,
-    /// How long the host waited for a GPU.
-    pub waited: Duration,
+
     /// The time of each [`Stage`], if the device [keeps it](super::Device::with_timing). On the CPU
     /// engine it is the sum over the threads.
     pub stages: [Duration; Stage::ALL.len()],
@@ -31,7 +30,7 @@ impl std::ops::AddAssign for Work {
         self.rerun_on_gpu += other.rerun_on_gpu;
         self.finished_on_cpu += other.finished_on_cpu;
         self.bytes_transferred += other.bytes_transferred;
-        self.waited += other.waited;
+
         self.stages.iter_mut().zip(other.stages).for_each(|(own, other)| *own += other);
     }
 }
@@ -43,7 +42,7 @@ pub enum Stage {
     Mutation,
     /// Turning them into bytecode.
     Compilation,
-    /// Filling buffers and submitting work to a GPU.
+    /// Filling a GPU's buffers and recording its commands.
     Upload,
     /// Running episodes: on a GPU, the interpreter kernel.
     Episodes,

@@ -25,6 +25,8 @@ pub struct Measurement {
     pub batch: u32,
     /// The time by the clock, without compiling kernels.
     pub elapsed: Duration,
+    /// The processor time of karel-gpu's own threads, added up.
+    pub host_time: Duration,
     /// The evaluations, counted as a sequential search would.
     pub evaluations: u64,
     /// What the engine really ran, and the time of each stage.
@@ -40,11 +42,6 @@ impl Measurement {
     /// `amount` for each evaluation.
     pub fn per_evaluation(&self, amount: f64) -> f64 {
         amount / self.evaluations as f64
-    }
-
-    /// The time in which the host did not wait for a GPU.
-    pub fn host_time(&self) -> Duration {
-        self.elapsed.saturating_sub(self.work.waited)
     }
 }
 
@@ -80,9 +77,9 @@ impl Profiler {
         // The device compiles its kernels now, and keeps them.
         self.climb(device.engine(self.problem.clone())?.as_mut(), 1, 1)?;
         let mut timed = device.engine(self.problem.clone())?;
-        let start = Instant::now();
+        let (host_start, start) = (device.host_time(), Instant::now());
         let climbs = self.climb(timed.as_mut(), self.k, self.restarts)?;
-        let elapsed = start.elapsed();
+        let (elapsed, host_time) = (start.elapsed(), device.host_time() - host_start);
 
         let (task, evaluations) =
             (self.problem.task(), climbs.iter().map(|climb| climb.evaluations).sum());
@@ -99,6 +96,7 @@ impl Profiler {
             engine: engine.into(),
             batch,
             elapsed,
+            host_time,
             evaluations,
             work: timed.work(),
         })

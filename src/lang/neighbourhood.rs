@@ -1,11 +1,12 @@
 //! Mutation: a neighbour is its parent with one subtree grown anew. kernels/prepare.wgsl and
 //! kernels/mutate.wgsl are its twins.
 
-use super::node::{FRAME_TOKENS, Node, Place};
+use super::node::{FRAME_TOKENS, Node, Place, Slot};
 use super::sampler::{Grower, Growth};
 use super::{Program, Sampler};
 use crate::random::below;
 use rand::Rng;
+use std::hint::select_unpredictable;
 
 /// The neighbours of one program. Keep it for as many draws as you need.
 #[derive(Clone, Debug)]
@@ -24,40 +25,51 @@ struct Site {
     place: Place,
     /// The tokens that a new subtree may have.
     room: usize,
+    /// The tokens and the misplaced nodes that come before the subtree.
+    before: (usize, usize),
 }
 
 impl Sampler {
     /// Prepares to draw neighbours of `parent`, which need not fit the size limits itself.
     pub fn neighbourhood<'a>(&'a self, parent: &'a Program) -> Neighbourhood<'a> {
         let (nodes, limits) = (&parent.nodes, self.grammar.limits);
-        let mut sites = vec![Site { start: 0, end: 0, place: Place::ROOT, room: 0 }; nodes.len()];
+        // Both passes handle three children of every node, since a branch on the real number is
+        // predicted badly. The extra site at the end stands in for those that a node lacks.
+        let past = nodes.len();
+        let blank = Site { start: past, end: past, place: Place::ROOT, room: 0, before: (0, 0) };
+        let mut sites = vec![blank; past + 1];
+        let children = |sites: &[Site], index: usize| {
+            let second = sites[index + 1].end;
+            [index + 1, second, sites[second].end]
+        };
         for (start, node) in nodes.iter().enumerate().rev() {
-            let end = node.slots().iter().fold(start + 1, |child, _| sites[child].end);
-            sites[start] = Site { start, end, ..sites[start] };
+            let [first, second, third] = children(&sites, start);
+            sites[start].end = [first, second, third, sites[third].end][node.slots().len()];
+            sites[start].start = start;
         }
 
-        // For each index, the tokens and the misplaced nodes that come before it.
-        let mut before = Vec::with_capacity(nodes.len() + 1);
         let (mut tokens, mut misplaced) = (0, 0);
         for (index, &node) in nodes.iter().enumerate() {
-            before.push((tokens, misplaced));
+            sites[index].before = (tokens, misplaced);
             let inside = sites[index].place.inside(node);
             tokens += node.tokens();
             misplaced += usize::from(!limits.allow(inside));
-            let mut child = index + 1;
-            for &slot in node.slots() {
-                sites[child].place = Place { slot, ..inside };
-                child = sites[child].end;
+            for (nth, child) in children(&sites, index).into_iter().enumerate() {
+                let slot = node.slots().get(nth);
+                let place = Place { slot: *slot.unwrap_or(&Slot::Block), ..inside };
+                sites[select_unpredictable(slot.is_some(), child, past)].place = place;
             }
         }
-        before.push((tokens, misplaced));
+        sites[past].before = (tokens, misplaced);
 
-        sites.retain_mut(|site| {
-            let (first, last) = (before[site.start], before[site.end]);
+        for index in 0..past {
+            let (first, last) = (sites[index].before, sites[sites[index].end].before);
             let kept_tokens = FRAME_TOKENS + tokens - (last.0 - first.0);
-            site.room = (limits.tokens as usize).saturating_sub(kept_tokens);
-            site.room > 0 && last.1 - first.1 == misplaced
-        });
+            let rest_fits = last.1 - first.1 == misplaced;
+            sites[index].room =
+                (limits.tokens as usize).saturating_sub(kept_tokens) * usize::from(rest_fits);
+        }
+        sites.retain(|site| site.room > 0);
         Neighbourhood { sampler: self, parent, sites }
     }
 }

@@ -56,7 +56,7 @@ fn rates(one: &Measurement) -> Vec<Cell> {
         rate(work.episodes),
         rate(work.calls),
         each(work.episodes as f64),
-        each(one.host_time().as_nanos() as f64),
+        each(one.host_time.as_nanos() as f64),
         each(work.bytes_transferred as f64),
     ]
 }

@@ -7,7 +7,7 @@ use super::kernel::Dispatch;
 use crate::Result;
 use crate::engine::{Stage, Stopwatch, Work};
 use std::sync::mpsc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 use wgpu::BufferUsages;
 
 pub const TIERS: usize = 3;
@@ -102,6 +102,7 @@ impl Batch {
         dispatches: &[Dispatch],
         verdicts: Option<&Buffer>,
         payload_words: usize,
+        watch: &mut Stopwatch,
     ) -> Submitted {
         let mut encoder = self
             .encoder
@@ -146,7 +147,11 @@ impl Batch {
             bytes(self.head_words()),
             bytes(payload_words),
         );
-        let index = gpu.queue.submit([encoder.finish()]);
+        let commands = encoder.finish();
+        watch.lap(Stage::Upload);
+        // A driver may wait here for the batch before this one.
+        let index = gpu.queue.submit([commands]);
+        watch.skip();
         let (sender, mapped) = mpsc::channel();
         self.readback.0.map_async(wgpu::MapMode::Read, ..bytes(words), move |result| {
             drop(sender.send(result))
@@ -171,14 +176,14 @@ impl Batch {
         watch: &mut Stopwatch,
     ) -> Result<Option<Vec<u32>>> {
         gpu.check()?;
-        let start = Instant::now();
+
         let polled = gpu
             .device
             .poll(wgpu::PollType::Wait { submission_index: Some(submitted.index), timeout: None });
         gpu.check()?;
         polled.map_err(gpu_error)?;
         submitted.mapped.recv().map_err(gpu_error)?.map_err(gpu_error)?;
-        watch.work.waited += start.elapsed();
+
         watch.skip();
 
         let size = bytes(self.head_words() + submitted.payload_words);

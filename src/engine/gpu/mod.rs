@@ -123,7 +123,7 @@ impl Engine for GpuEngine {
 
     fn appetite(&self) -> Appetite {
         if !self.gpu.adapter.hardware {
-            return Appetite { batch: 1 << 17, least_batch: 0, first_scan: 32, climbs: 64 };
+            return Appetite { batch: 1 << 17, least_batch: 1 << 11, first_scan: 32, climbs: 64 };
         }
         // A few million episodes take about as long as the longest single one.
         let least_batch = (1 << 22) / self.problem().distinct_states().len().max(16) as u32;

@@ -47,8 +47,7 @@ impl GpuEngine {
         batch.reset(gpu, programs.len(), episodes, episodes, &mut watch.work);
         let reports = loop {
             let dispatches = interpreter.dispatches(gpu, batch, episodes, None, &mut watch.work);
-            let submitted = batch.submit(gpu, &dispatches, None, episodes);
-            watch.lap(Stage::Upload);
+            let submitted = batch.submit(gpu, &dispatches, None, episodes, watch);
             if let Some(reports) = batch.wait(gpu, submitted, watch)? {
                 break reports;
             }

@@ -18,11 +18,12 @@ pub fn slot_words(sampler: &Sampler) -> usize {
     2 * (sampler.grammar.limits.tokens as usize - 4) + 1
 }
 
-/// There is at least one scan, and all have the same sampler.
-pub fn pack(scans: &[Scan], shortfalls: &Shortfalls) -> Vec<u32> {
+/// Overwrites `words`. There is at least one scan, and all have the same sampler.
+pub fn pack(scans: &[Scan], shortfalls: &Shortfalls, words: &mut Vec<u32>) {
     let Sampler { mutation, grammar } = scans[0].sampler;
     let neighbours = scans.iter().map(|scan| scan.neighbours.len() as u32).sum();
-    let mut words = vec![scans.len() as u32, neighbours, shortfalls.states.len() as u32];
+    words.clear();
+    words.extend([scans.len() as u32, neighbours, shortfalls.states.len() as u32]);
     let (limits, counts) = (grammar.limits, grammar.counts);
     words.extend([
         (*mutation == Mutation::Deep).into(),
@@ -59,19 +60,23 @@ pub fn pack(scans: &[Scan], shortfalls: &Shortfalls) -> Vec<u32> {
     for scan in scans {
         words.extend(scan.parent.nodes.iter().map(|&node| node_word(node)));
     }
-    words
 }
 
+/// Kind and operand are found apart, because one `match` for both is a badly predicted jump.
 fn node_word(node: Node) -> u32 {
-    match node {
+    let kind = match node {
         Node::While => 0,
         Node::Repeat => 1,
         Node::If => 2,
         Node::IfElse => 3,
         Node::Sequence => 4,
-        Node::Action(action) => 5 | (action as u32) << 4,
+        Node::Action(_) => 5,
         Node::Not => 6,
-        Node::Perception(perception) => 7 | (perception as u32) << 4,
-        Node::Count(count) => 8 | count.min(instruction::MAX_COUNT) << 4,
-    }
+        Node::Perception(_) => 7,
+        Node::Count(_) => 8,
+    };
+    let action = if let Node::Action(action) = node { action as u32 } else { 0 };
+    let perception = if let Node::Perception(perception) = node { perception as u32 } else { 0 };
+    let count = if let Node::Count(count) = node { count.min(instruction::MAX_COUNT) } else { 0 };
+    kind | (action | perception | count) << 4
 }

@@ -50,6 +50,8 @@ impl ScanKernels {
 /// The buffers of one part of a call. With two, the host fills or reads one while the other runs.
 pub struct ScanBuffers {
     batch: Batch,
+    /// The request, on the host.
+    packed: Vec<u32>,
     request: Buffer,
     sites: Buffer,
     verdicts: Buffer,
@@ -58,7 +60,7 @@ pub struct ScanBuffers {
 impl ScanBuffers {
     fn new(gpu: &Gpu, is_timing: bool) -> Self {
         let [request, sites, verdicts] = std::array::from_fn(|_| Buffer::storage(gpu));
-        Self { batch: Batch::new(gpu, is_timing), request, sites, verdicts }
+        Self { batch: Batch::new(gpu, is_timing), packed: Vec::new(), request, sites, verdicts }
     }
 }
 
@@ -161,11 +163,11 @@ impl GpuEngine {
 
     /// Returns the dispatches that make the part's programs.
     fn upload(&mut self, part: &mut Part, kernels: &ScanKernels) -> Vec<Dispatch> {
-        let packed = request::pack(part.pieces, self.shortfalls());
+        request::pack(part.pieces, self.shortfalls(), &mut part.buffers.packed);
         let episodes = part.neighbours * self.shortfalls().states.len();
         let (gpu, work) = (&self.gpu, &mut self.watch.work);
-        let ScanBuffers { batch, request, sites, verdicts } = &mut part.buffers;
-        request.write(gpu, &packed, work);
+        let ScanBuffers { batch, packed, request, sites, verdicts } = &mut part.buffers;
+        request.write(gpu, packed, work);
         sites.reserve(
             gpu,
             SITE_WORDS * part.pieces.iter().map(|piece| piece.parent.nodes.len()).sum::<usize>(),
@@ -208,9 +210,7 @@ impl GpuEngine {
             part.pieces.len(),
             &[request, &batch.outputs, verdicts],
         ));
-        let submitted = batch.submit(gpu, &dispatches, Some(verdicts), 2 * part.pieces.len());
-        self.watch.lap(Stage::Upload);
-        submitted
+        batch.submit(gpu, &dispatches, Some(verdicts), 2 * part.pieces.len(), &mut self.watch)
     }
 }
 
