@@ -14,7 +14,7 @@ use std::time::Duration;
 /// The most worker threads that a device may have.
 pub const MAX_THREADS: usize = 1024;
 
-/// About what one CPU thread gets through in a second of a search, which is what starting a GPU is taken to cost.
+/// What one CPU thread covers in about a second of a sweep: the assumed cost of starting a GPU.
 const EPISODES_TO_REPAY_A_GPU: u64 = 10_000_000;
 
 /// The kind of device to open.

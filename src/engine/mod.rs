@@ -13,7 +13,6 @@ pub use device::{Device, DeviceChoice, MAX_THREADS};
 pub use gpu::{Adapter, adapters};
 pub use reference::ReferenceEngine;
 pub use scan::{Neighbour, Scan};
-
 pub use work::{Stage, Work};
 
 use crate::Result;

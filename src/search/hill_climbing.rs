@@ -1,7 +1,7 @@
 //! Hill climbing's settings, and independent climbs.
 
 use super::Climb;
-use super::pool::{Pool, Start};
+use super::pool::{MAX_RUNNING, Pool, Start};
 use crate::Result;
 use crate::engine::Engine;
 use crate::error::check_count;
@@ -86,7 +86,10 @@ impl Climbs {
         }
         let (seed, k) = (self.seed, self.k);
         let start = |number| Start { seed, number, k, most_evaluations: u64::MAX, initial: None };
-        let finished = self.pool.advance(engine, self.unstarted.by_ref().map(start))?;
+        // A caller who puts climbs in order has to keep all that overtake the oldest.
+        let ahead = self.pool.oldest().map_or(0, |oldest| self.unstarted.start - oldest);
+        let numbers = self.unstarted.by_ref().take(MAX_RUNNING - ahead as usize);
+        let finished = self.pool.advance(engine, numbers.map(start))?;
         self.finished_evaluations += finished.iter().map(|climb| climb.evaluations).sum::<u64>();
         Ok(Some(finished))
     }

@@ -37,6 +37,11 @@ impl Pool {
         self.running.is_empty()
     }
 
+    /// The number of the oldest running climb.
+    pub fn oldest(&self) -> Option<u64> {
+        self.running.first().map(|climber| climber.climb.number)
+    }
+
     /// The evaluations so far of the running climbs.
     pub fn evaluations(&self) -> u64 {
         self.running.iter().map(|climber| climber.climb.evaluations).sum()

@@ -3,7 +3,7 @@
 
 use super::buffer::{Buffer, bytes};
 use super::context::{Gpu, gpu_error};
-use super::kernel::Dispatch;
+use super::kernel::{Bound, Dispatch};
 use crate::Result;
 use crate::engine::{Stage, Stopwatch, Work};
 use std::sync::mpsc;
@@ -11,6 +11,8 @@ use std::time::Duration;
 use wgpu::BufferUsages;
 
 pub const TIERS: usize = 3;
+/// The distance between the tiers' settings: 256 bytes, an alignment that every adapter allows.
+pub const TIER_WORDS: usize = 64;
 pub const SHARDS: usize = 32;
 pub const TALLY_WORDS: usize = 8;
 
@@ -28,15 +30,16 @@ struct Status {
 const STATUS_WORDS: usize = size_of::<Status>() / 4;
 /// The status and the shards' counters.
 const QUEUE_HEAD_WORDS: usize = STATUS_WORDS + 32 * TIERS * SHARDS;
-const MAX_DISPATCHES: usize = 8;
-/// A start and an end of 64 bits for each dispatch.
-const TIMESTAMP_WORDS: usize = 4 * MAX_DISPATCHES;
+const MAX_PASSES: usize = 5;
+/// A start and an end of 64 bits for each pass.
+const TIMESTAMP_WORDS: usize = 4 * MAX_PASSES;
 
 pub struct Batch {
     pub code: Buffer,
     pub outputs: Buffer,
     pub queue: Buffer,
     pub retry_capacity: usize,
+    pub tiers: [Bound; TIERS],
     readback: Buffer,
     timestamps: Option<(wgpu::QuerySet, Buffer)>,
     /// Commands that are to go in front of the next submission.
@@ -56,7 +59,7 @@ impl Batch {
         let has_timestamps =
             is_timing && gpu.device.features().contains(wgpu::Features::TIMESTAMP_QUERY);
         let timestamps = has_timestamps.then(|| {
-            let (ty, count) = (wgpu::QueryType::Timestamp, 2 * MAX_DISPATCHES as u32);
+            let (ty, count) = (wgpu::QueryType::Timestamp, 2 * MAX_PASSES as u32);
             let mut resolved =
                 Buffer::new(gpu, BufferUsages::QUERY_RESOLVE | BufferUsages::COPY_SRC);
             resolved.reserve(gpu, TIMESTAMP_WORDS);
@@ -70,6 +73,7 @@ impl Batch {
             outputs: Buffer::storage(gpu),
             queue: Buffer::storage(gpu),
             retry_capacity: 0,
+            tiers: std::array::from_fn(|tier| Bound::at(bytes(tier * TIER_WORDS))),
             readback: Buffer::new(gpu, BufferUsages::MAP_READ),
             timestamps,
             encoder: None,
@@ -87,10 +91,13 @@ impl Batch {
     ) {
         self.retry_capacity = episodes.min(1 << 21);
         self.queue.reserve(gpu, QUEUE_HEAD_WORDS + (TIERS - 1) * self.retry_capacity);
-        self.queue.write(gpu, &[programs as u32], work);
         self.outputs.reserve(gpu, output_words);
         let mut encoder = gpu.device.create_command_encoder(&Default::default());
-        encoder.clear_buffer(&self.queue.0, bytes(1), Some(bytes(QUEUE_HEAD_WORDS - 1)));
+        if programs > 0 {
+            self.queue.write(gpu, &[programs as u32], work);
+        }
+        let kept = usize::from(programs > 0);
+        encoder.clear_buffer(&self.queue.0, bytes(kept), Some(bytes(QUEUE_HEAD_WORDS - kept)));
         encoder.clear_buffer(&self.outputs.0, 0, Some(bytes(output_words)));
         self.encoder = Some(encoder);
     }
@@ -116,21 +123,27 @@ impl Batch {
         if let Some(verdicts) = verdicts {
             encoder.clear_buffer(&verdicts.0, 0, Some(bytes(payload_words)));
         }
-        for (index, dispatch) in (0..).zip(dispatches) {
-            let timestamps =
+        // A pass costs the host more than a dispatch, so there are several only to time them.
+        let mut stages = Vec::new();
+        for alike in dispatches.chunk_by(|a, b| self.timestamps.is_none() || a.stage == b.stage) {
+            let first = 2 * stages.len() as u32;
+            let timestamp_writes =
                 self.timestamps.as_ref().map(|(query_set, _)| wgpu::ComputePassTimestampWrites {
                     query_set,
-                    beginning_of_pass_write_index: Some(2 * index),
-                    end_of_pass_write_index: Some(2 * index + 1),
+                    beginning_of_pass_write_index: Some(first),
+                    end_of_pass_write_index: Some(first + 1),
                 });
-            dispatch.record(&mut encoder, timestamps);
+            let mut pass = encoder
+                .begin_compute_pass(&wgpu::ComputePassDescriptor { label: None, timestamp_writes });
+            alike.iter().for_each(|dispatch| dispatch.record(&mut pass));
+            stages.push(alike[0].stage);
         }
 
         let words = self.head_words() + payload_words;
         self.readback.reserve(gpu, words);
         encoder.copy_buffer_to_buffer(&self.queue.0, 0, &self.readback.0, 0, bytes(STATUS_WORDS));
         if let Some((query_set, resolved)) = &self.timestamps {
-            encoder.resolve_query_set(query_set, 0..2 * dispatches.len() as u32, &resolved.0, 0);
+            encoder.resolve_query_set(query_set, 0..2 * stages.len() as u32, &resolved.0, 0);
             encoder.copy_buffer_to_buffer(
                 &resolved.0,
                 0,
@@ -156,12 +169,7 @@ impl Batch {
         self.readback.0.map_async(wgpu::MapMode::Read, ..bytes(words), move |result| {
             drop(sender.send(result))
         });
-        Submitted {
-            index,
-            mapped,
-            stages: dispatches.iter().map(|dispatch| dispatch.stage).collect(),
-            payload_words,
-        }
+        Submitted { index, mapped, stages, payload_words }
     }
 
     fn head_words(&self) -> usize {

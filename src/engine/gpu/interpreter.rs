@@ -1,6 +1,6 @@
 //! The kernel that runs episodes, with the memory that all batches share.
 
-use super::batch::{Batch, SHARDS, TIERS};
+use super::batch::{Batch, SHARDS, TIER_WORDS, TIERS};
 use super::buffer::Buffer;
 use super::context::Gpu;
 use super::kernel::{Dispatch, Kernel, WORKGROUP_LANES};
@@ -25,7 +25,7 @@ pub struct Interpreter {
     cycles_earn_nothing: bool,
     states: Buffer,
     scratch: Buffer,
-    tiers: [Buffer; TIERS],
+    settings: Buffer,
     last_tag: u32,
 }
 
@@ -40,7 +40,7 @@ impl Interpreter {
             cycles_earn_nothing: problem.task().definition().cycles_earn_nothing,
             states,
             scratch: Buffer::storage(gpu),
-            tiers: std::array::from_fn(|_| Buffer::new(gpu, wgpu::BufferUsages::UNIFORM)),
+            settings: Buffer::new(gpu, wgpu::BufferUsages::UNIFORM),
             last_tag: 0,
         })
     }
@@ -50,7 +50,7 @@ impl Interpreter {
     pub fn dispatches(
         &mut self,
         gpu: &Gpu,
-        batch: &Batch,
+        batch: &mut Batch,
         episodes: usize,
         slots: Option<Slots>,
         work: &mut Work,
@@ -69,30 +69,28 @@ impl Interpreter {
         self.scratch.reserve(gpu, scratch_words);
 
         let (first_slot, slot_words) = slots.unwrap_or((0, 0));
-        std::array::from_fn(|tier| {
-            let room = scratch_words / lane_words[tier] / WORKGROUP_LANES;
-            let workgroups = episodes.min(MAX_LANES).div_ceil(WORKGROUP_LANES).min(room);
-            let shards = workgroups.min(SHARDS);
-            let fields = [
-                tier,
-                seen_slots[tier],
-                shards,
-                self.last_tag as usize,
-                batch.retry_capacity,
-                first_slot,
-                slot_words,
-            ];
+        let workgroups = lane_words.map(|words| {
+            episodes
+                .min(MAX_LANES)
+                .div_ceil(WORKGROUP_LANES)
+                .min(scratch_words / words / WORKGROUP_LANES)
+        });
+        // The `Tier`s of kernels/run.wgsl.
+        let mut settings = [[0; TIER_WORDS]; TIERS];
+        for (tier, words) in settings.iter_mut().enumerate() {
+            let (shards, tag) = (workgroups[tier].min(SHARDS), self.last_tag as usize);
+            let fields =
+                [tier, seen_slots[tier], shards, tag, batch.retry_capacity, first_slot, slot_words];
+            words[..fields.len()].copy_from_slice(&fields.map(|field| field as u32));
             self.last_tag += TAGS_PER_DISPATCH;
-            self.tiers[tier].write(gpu, &fields.map(|field| field as u32), work);
-            let buffers = [
-                &self.tiers[tier],
-                &batch.code,
-                &self.states,
-                &batch.queue,
-                &self.scratch,
-                &batch.outputs,
-            ];
-            self.kernel.dispatch(gpu, Stage::Episodes, workgroups * WORKGROUP_LANES, &buffers)
+        }
+        self.settings.write(gpu, settings.as_flattened(), work);
+
+        let Batch { code, queue, outputs, tiers, .. } = batch;
+        let buffers = [&self.settings, code, &self.states, queue, &self.scratch, outputs];
+        std::array::from_fn(|tier| {
+            let lanes = workgroups[tier] * WORKGROUP_LANES;
+            self.kernel.dispatch(gpu, &mut tiers[tier], Stage::Episodes, lanes, &buffers)
         })
     }
 }

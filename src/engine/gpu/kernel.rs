@@ -50,22 +50,54 @@ impl Kernel {
     }
 
     /// A dispatch of at least so many `lanes`, with `buffers` at bindings 0, 1 and so on.
-    pub fn dispatch(&self, gpu: &Gpu, stage: Stage, lanes: usize, buffers: &[&Buffer]) -> Dispatch {
-        let resources = (0..).zip(buffers.iter().map(|buffer| buffer.0.as_entire_binding()));
-        let entries: Vec<_> = resources
-            .map(|(binding, resource)| wgpu::BindGroupEntry { binding, resource })
-            .collect();
-        let bindings = gpu.device.create_bind_group(&wgpu::BindGroupDescriptor {
-            label: None,
-            layout: &self.0.get_bind_group_layout(0),
-            entries: &entries,
+    pub fn dispatch(
+        &self,
+        gpu: &Gpu,
+        bound: &mut Bound,
+        stage: Stage,
+        lanes: usize,
+        buffers: &[&Buffer],
+    ) -> Dispatch {
+        let is_current =
+            |(held, _): &(Vec<wgpu::Buffer>, _)| held.iter().eq(buffers.iter().map(|b| &b.0));
+        let (held, bindings) = bound.last.take().filter(is_current).unwrap_or_else(|| {
+            let held: Vec<_> = buffers.iter().map(|buffer| buffer.0.clone()).collect();
+            let entry = |(binding, buffer)| {
+                let offset = if binding == 0 { bound.first_offset } else { 0 };
+                let resource = wgpu::BindingResource::Buffer(wgpu::BufferBinding {
+                    buffer,
+                    offset,
+                    size: None,
+                });
+                wgpu::BindGroupEntry { binding, resource }
+            };
+            let entries: Vec<_> = (0..).zip(&held).map(entry).collect();
+            let layout = &self.0.get_bind_group_layout(0);
+            let descriptor = wgpu::BindGroupDescriptor { label: None, layout, entries: &entries };
+            let bindings = gpu.device.create_bind_group(&descriptor);
+            (held, bindings)
         });
+        bound.last = Some((held, bindings.clone()));
         Dispatch {
             stage,
             pipeline: self.0.clone(),
             bindings,
             workgroups: lanes.div_ceil(WORKGROUP_LANES) as u32,
         }
+    }
+}
+
+/// One kernel's last bindings, which serve again until a buffer has grown.
+#[derive(Default)]
+pub struct Bound {
+    /// Where the first binding starts in its buffer.
+    first_offset: u64,
+    last: Option<(Vec<wgpu::Buffer>, wgpu::BindGroup)>,
+}
+
+impl Bound {
+    pub fn at(first_offset: u64) -> Self {
+        Self { first_offset, last: None }
     }
 }
 
@@ -77,13 +109,8 @@ pub struct Dispatch {
 }
 
 impl Dispatch {
-    pub fn record(
-        &self,
-        encoder: &mut wgpu::CommandEncoder,
-        timestamp_writes: Option<wgpu::ComputePassTimestampWrites>,
-    ) {
-        let mut pass = encoder
-            .begin_compute_pass(&wgpu::ComputePassDescriptor { label: None, timestamp_writes });
+    /// wgpu makes each dispatch of a pass see what the earlier ones wrote.
+    pub fn record(&self, pass: &mut wgpu::ComputePass) {
         pass.set_pipeline(&self.pipeline);
         pass.set_bind_group(0, &self.bindings, &[]);
         pass.dispatch_workgroups(self.workgroups, 1, 1);

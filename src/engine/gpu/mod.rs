@@ -6,6 +6,7 @@ mod context;
 mod interpreter;
 mod kernel;
 mod layout;
+mod part;
 mod programs;
 mod request;
 mod scans;
@@ -23,7 +24,7 @@ use crate::random::StepKey;
 use crate::world::{Problem, Score};
 use batch::Batch;
 use interpreter::Interpreter;
-use scans::{ScanBuffers, ScanKernels};
+use part::Part;
 use std::sync::Arc;
 
 pub(super) struct GpuEngine {
@@ -32,8 +33,7 @@ pub(super) struct GpuEngine {
     interpreter: Interpreter,
     /// For programs that the host holds.
     batch: Batch,
-    scan_kernels: Option<Arc<ScanKernels>>,
-    spare_buffers: Vec<ScanBuffers>,
+    spare_parts: Vec<Part>,
     mutates_on_host: bool,
     is_timing: bool,
     watch: Stopwatch,
@@ -47,8 +47,7 @@ impl GpuEngine {
             batch: Batch::new(gpu, is_timing),
             gpu: gpu.clone(),
             cpu,
-            scan_kernels: None,
-            spare_buffers: Vec::new(),
+            spare_parts: Vec::new(),
             mutates_on_host,
             is_timing,
             watch,
@@ -71,22 +70,14 @@ impl GpuEngine {
 
     /// For scans with the same sampler.
     fn scan_alike(&mut self, scans: &[Scan]) -> Result<Vec<Option<Neighbour>>> {
-        let sampler = scans[0].sampler;
-        let suits_kernels = self.cpu.problem.weights.shortfalls.is_some()
-            && sampler.grammar.limits.tokens <= request::MAX_GRAMMAR_TOKENS;
-        if self.mutates_on_host || !suits_kernels {
-            let found = scan::by_scoring_all(scans, |programs| self.score_drawn(programs));
-            self.watch.lap(Stage::Selection);
-            return found;
+        let suits_kernels = scans[0].sampler.grammar.limits.tokens <= request::MAX_GRAMMAR_TOKENS;
+        let shortfalls = self.cpu.problem.weights.shortfalls.clone();
+        if let Some(shortfalls) = shortfalls.filter(|_| suits_kernels && !self.mutates_on_host) {
+            return self.scan_on_device(scans, &shortfalls);
         }
-        let slot_words = request::slot_words(sampler);
-        let kernels =
-            match self.scan_kernels.take().filter(|kernels| kernels.slot_words == slot_words) {
-                Some(kernels) => kernels,
-                None => Arc::new(ScanKernels::new(&self.gpu, slot_words)?),
-            };
-        self.scan_kernels = Some(Arc::clone(&kernels));
-        self.scan_on_device(scans, &kernels)
+        let found = scan::by_scoring_all(scans, |programs| self.score_drawn(programs));
+        self.watch.lap(Stage::Selection);
+        found
     }
 }
 
