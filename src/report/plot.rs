@@ -186,7 +186,8 @@ impl Scale {
 fn draw_panel(area: &Area, figure: &Figure, panel: usize) -> Drawn {
     let points = figure.series.iter().flat_map(|series| series.curves.iter().flatten());
     let across = Scale::new(figure.x_axis, points.clone().map(|point| point.x));
-    let up = Scale::new(figure.y_axis, points.map(|point| point.y));
+    let mut up = Scale::new(figure.y_axis, points.map(|point| point.y));
+    up.end = up.end.ceil();
     let plotted = |x, y| (across.plotted(x), up.plotted(y));
     let margin = (up.end - up.start) / 50.0;
 
