@@ -5,14 +5,11 @@ use super::output::{self, ProblemFields};
 use super::values::{Tasks, count, number};
 use super::{runner, usage_error};
 use anyhow::Result;
-use karel_gpu::experiment::{Convergence, Experiment, MAX_RESTARTS, Setup, Sweep};
+use karel_gpu::experiment::{Convergence, Experiment, MAX_RESTARTS, Setup, Sweep, TABLE_TARGETS};
 use karel_gpu::lang::Mutation;
 use karel_gpu::search::{Accept, MAX_K, Method};
 use karel_gpu::world::Problem;
 use std::path::PathBuf;
-
-/// The targets that the table shows, in hundredths.
-const SHOWN_TARGETS: [usize; 4] = [25, 50, 75, 100];
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -72,7 +69,7 @@ pub fn run(args: &Args, json: bool) -> Result<()> {
     (sweep.restarts, sweep.seed, sweep.climbing) =
         (args.restarts, args.seed, args.climbing.settings()?);
 
-    let targets = SHOWN_TARGETS.map(|target| format!("rate≥{}", target as f64 / 100.0));
+    let targets = TABLE_TARGETS.map(|target| format!("rate≥{}", target as f64 / 100.0));
     let header = (!json)
         .then(|| table_row(["task", "K", "evaluations", "return"].map(String::from), targets));
     let experiment = Experiment::Sweep(sweep.clone());
@@ -104,7 +101,7 @@ fn json_line(sweep: &Sweep, problem: &Problem, tally: &Convergence) -> JsonLine 
 
 fn result_row(tally: &Convergence) -> String {
     let mean = format!("{:.4}", tally.mean_score().to_f64());
-    let rates = SHOWN_TARGETS.map(|target| {
+    let rates = TABLE_TARGETS.map(|target| {
         let rate = tally.rate_estimates()[target];
         let (low, high) = rate.share_interval();
         let margin = (high - rate.mean()).max(rate.mean() - low);

@@ -1,5 +1,6 @@
 //! Parsers for the values of options.
 
+use itertools::Itertools;
 use karel_gpu::experiment::MAX_SEEDS;
 use karel_gpu::world::Task;
 use std::ops::RangeInclusive;
@@ -12,17 +13,15 @@ impl std::str::FromStr for Tasks {
     type Err = karel_gpu::Error;
 
     fn from_str(text: &str) -> karel_gpu::Result<Self> {
-        let mut tasks = Vec::new();
+        let mut tasks: Vec<Task> = Vec::new();
         for name in text.split(',') {
-            let is_all = name.trim().eq_ignore_ascii_case("all");
-            let named = if is_all { Task::BENCHMARK.to_vec() } else { vec![name.parse()?] };
-            for task in named {
-                if !tasks.contains(&task) {
-                    tasks.push(task);
-                }
+            if name.trim().eq_ignore_ascii_case("all") {
+                tasks.extend(Task::BENCHMARK);
+            } else {
+                tasks.push(name.parse()?);
             }
         }
-        Ok(Self(tasks))
+        Ok(Self(tasks.into_iter().unique().collect()))
     }
 }
 

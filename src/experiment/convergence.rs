@@ -8,6 +8,8 @@ use num_traits::ToPrimitive;
 
 /// The number of targets: 0, 0.01 and so on up to 1.
 pub const TARGETS: usize = 101;
+/// The targets that tables show, in hundredths.
+pub const TABLE_TARGETS: [usize; 4] = [25, 50, 75, 100];
 
 /// Where the climbs of one task and K ended.
 #[derive(Clone, Debug, PartialEq)]

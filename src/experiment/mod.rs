@@ -23,7 +23,7 @@ mod similarity;
 mod statistics;
 mod sweep;
 
-pub use convergence::{Convergence, TARGETS};
+pub use convergence::{Convergence, TABLE_TARGETS, TARGETS};
 pub use folder::{FORMAT_VERSION, Run, RunFolder};
 pub use profile::{MAX_PROFILED_RESTARTS, Measurement, Profiler};
 pub use search_runs::{HELD_OUT_STATES, MAX_SEEDS, SearchRuns, SeedRun, Step};

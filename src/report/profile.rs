@@ -4,6 +4,7 @@ use super::figures::{Axis, Figure, PROFILE, Point, Series};
 use super::{Cell, Table};
 use crate::engine::Stage;
 use crate::experiment::Measurement;
+use itertools::Itertools;
 
 pub fn tables(measurements: &[Measurement]) -> [Table; 2] {
     let table = |title, columns: &[&str], cells: fn(&Measurement) -> Vec<Cell>, note: &str| {
@@ -66,13 +67,8 @@ fn stages(one: &Measurement) -> Vec<Cell> {
     times.map(|time| Cell::number(time.as_secs_f64() * 1e3, 1)).collect()
 }
 
-fn distinct(names: impl Iterator<Item = String>) -> Vec<String> {
-    let mut seen = std::collections::HashSet::new();
-    names.filter(|name| seen.insert(name.clone())).collect()
-}
-
 pub fn figure(measurements: &[Measurement]) -> Figure {
-    let panels = distinct(measurements.iter().map(|one| one.task.to_string()));
+    let panels: Vec<_> = measurements.iter().map(|one| one.task.to_string()).unique().collect();
     let series = |label: String| {
         let curve = |task: &String| {
             let own =
@@ -94,10 +90,7 @@ pub fn figure(measurements: &[Measurement]) -> Figure {
         x_axis: Axis::Log,
         y_axis: Axis::Log,
         columns: ["task", "batch", "evaluations_per_second"],
-        series: distinct(measurements.iter().map(|one| one.engine.clone()))
-            .into_iter()
-            .map(series)
-            .collect(),
+        series: measurements.iter().map(|one| one.engine.clone()).unique().map(series).collect(),
         panels,
     }
 }

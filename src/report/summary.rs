@@ -1,11 +1,9 @@
 //! The tables that sum up runs.
 
 use super::{Cell, Named, Table};
-use crate::experiment::{Estimate, Experiment, SeedRun};
+use crate::experiment::{Estimate, Experiment, SeedRun, TABLE_TARGETS};
 use crate::world::Task;
-
-/// The targets of the convergence table, in hundredths.
-const TARGETS: [usize; 4] = [25, 50, 75, 100];
+use itertools::Itertools;
 
 pub fn tables(runs: &[Named]) -> [Table; 7] {
     let searches: Vec<&Named> =
@@ -25,16 +23,12 @@ pub fn tables(runs: &[Named]) -> [Table; 7] {
 
 /// The tasks that have results, in the order in which the runs name them.
 pub fn tasks<'a>(runs: impl IntoIterator<Item = &'a Named>) -> Vec<Task> {
-    let mut tasks = Vec::new();
-    for results in runs.into_iter().map(|named| &named.run.results) {
+    let of_run = |named: &'a Named| {
+        let results = &named.run.results;
         let swept = results.convergence.iter().map(|tally| tally.task());
-        for task in swept.chain(results.searches.iter().map(|run| run.task)) {
-            if !tasks.contains(&task) {
-                tasks.push(task);
-            }
-        }
-    }
-    tasks
+        swept.chain(results.searches.iter().map(|run| run.task))
+    };
+    runs.into_iter().flat_map(of_run).unique().collect()
 }
 
 impl Named {
@@ -151,7 +145,7 @@ fn best_programs(runs: &[&Named]) -> Table {
 fn convergence(runs: &[Named]) -> Table {
     let runs: Vec<&Named> =
         runs.iter().filter(|named| !named.run.results.convergence.is_empty()).collect();
-    let targets = TARGETS.map(|target| format!("Rate ≥ {}", target as f64 / 100.0));
+    let targets = TABLE_TARGETS.map(|target| format!("Rate ≥ {}", target as f64 / 100.0));
     let columns = ["K", "Climbs", "Return"].map(String::from).into_iter().chain(targets);
     let mut rows =
         PerRun::new("Where climbs end: mean and standard error", "Task", runs.len(), columns);
@@ -167,7 +161,7 @@ fn convergence(runs: &[Named]) -> Table {
                 rows.push(
                     task_cell(task),
                     named,
-                    lead.into_iter().chain(TARGETS.map(|target| rates[target].into())),
+                    lead.into_iter().chain(TABLE_TARGETS.map(|target| rates[target].into())),
                 );
             }
         }

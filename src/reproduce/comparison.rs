@@ -1,7 +1,7 @@
 //! Our values beside the published ones.
 
 use super::Preset;
-use crate::experiment::{Estimate, Results, SeedRun};
+use crate::experiment::{Estimate, Results, SeedRun, TABLE_TARGETS};
 use crate::lang::Sampler;
 use crate::random::StepKey;
 use crate::report::{Cell, Table};
@@ -129,10 +129,11 @@ fn similarity(results: &Results) -> Table {
 
 fn convergence(name: &str, results: &Results) -> Table {
     let title = format!("{name}: the share of climbs that reach a return");
-    let mut table = Table::new(title, ["Task", "K", "0.25", "0.5", "0.75", "1"]);
+    let targets = TABLE_TARGETS.map(|target| (target as f64 / 100.0).to_string());
+    let mut table = Table::new(title, ["Task".into(), "K".into()].into_iter().chain(targets));
     for tally in &results.convergence {
         let lead = [Cell::Text(tally.task().to_string()), Cell::Count(tally.k().into())];
-        let rates = [25, 50, 75, 100].map(|target| tally.rate_estimates()[target].into());
+        let rates = TABLE_TARGETS.map(|target| tally.rate_estimates()[target].into());
         table.rows.push(lead.into_iter().chain(rates).collect());
     }
     table

@@ -7,6 +7,7 @@ use num_integer::Integer;
 use num_rational::BigRational;
 use num_traits::{One, ToPrimitive};
 use std::collections::HashMap;
+use std::sync::Arc;
 
 /// How an episode came out. Its return is exactly `points / denominator`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -71,7 +72,7 @@ pub(crate) struct Weights {
     groups: Vec<(usize, BigInt)>,
     /// TopOff's passes 128 bits on wide grids.
     denominator: BigInt,
-    pub shortfalls: Option<Shortfalls>,
+    pub shortfalls: Option<Arc<Shortfalls>>,
 }
 
 impl Weights {
@@ -98,7 +99,8 @@ impl Weights {
         let denominator = common * states.len();
         let kinds = denominators.iter().copied().zip(copies.iter().copied());
         let shortfalls =
-            Shortfalls::new(kinds, &denominator, states.len(), task.definition().ceiling);
+            Shortfalls::new(kinds, &denominator, states.len(), task.definition().ceiling)
+                .map(Arc::new);
         Self { distinct, kind_of, copies, groups, denominator, shortfalls }
     }
 
