@@ -138,7 +138,7 @@ fn run(@builtin(global_invocation_id) id: vec3u, @builtin(workgroup_id) workgrou
             if status != RUNNING {
                 conclude(episode, status);
                 finished += u32(status == FINISHED);
-                all_calls += calls;
+                all_calls += earlier_calls + calls;
                 is_running = false;
             }
         }

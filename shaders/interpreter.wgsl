@@ -11,6 +11,7 @@ const COUNTERS = 8u;
 var<private> code_start: u32;
 var<private> address: u32;
 var<private> calls: u32;
+var<private> earlier_calls: u32;
 var<private> actions: u32;
 var<private> points: i32;
 var<private> counters: array<u32, COUNTERS>;
@@ -19,6 +20,7 @@ fn start_episode(start: u32, state_index: u32) {
     code_start = start;
     address = 0u;
     calls = 0u;
+    earlier_calls = 0u;
     actions = 0u;
     points = 0;
     counters = array<u32, COUNTERS>();
@@ -26,7 +28,21 @@ fn start_episode(start: u32, state_index: u32) {
     start_seen();
 }
 
-// Performs and rewards an action. Returns whether that ends the episode.
+// Goes on to the policy's next program, if there is one. The word before a program leads to it.
+fn end_program() -> u32 {
+    if is_scan() || code[code_start - 1u] == 0u {
+        return FINISHED;
+    }
+    code_start += code[code_start - 1u];
+    address = 0u;
+    earlier_calls += calls;
+    calls = 0u;
+    counters = array<u32, COUNTERS>();
+    forget_seen(code_start);
+    return RUNNING;
+}
+
+// Performs and rewards an action. Returns whether the task or a crash ends the episode.
 fn act(instruction: u32, ahead_is_clear: bool, past_limit: bool) -> bool {
     let origin = robot;
     let moves = has(instruction, MOVE);
@@ -55,7 +71,7 @@ fn act(instruction: u32, ahead_is_clear: bool, past_limit: bool) -> bool {
     let reward = judge(Step(effect, origin, markers, has(here, FLAG)));
     actions++;
     points += select(reward, -denominator, reward == FAIL);
-    return reward == FAIL || points == denominator || past_limit || (CRASHABLE && !valid);
+    return reward == FAIL || points == denominator || (CRASHABLE && !valid);
 }
 
 fn end_of_repeat(instruction: u32) -> u32 {
@@ -77,7 +93,7 @@ fn take_step(counts_actions: bool) -> u32 {
     let instruction = code[code_start + address];
     let kind = instruction & 63u;
     if kind == HALT {
-        return FINISHED;
+        return end_program();
     }
     if kind == REPEAT {
         return end_of_repeat(instruction);
@@ -90,8 +106,9 @@ fn take_step(counts_actions: bool) -> u32 {
     let past_limit = calls == MAX_CALLS;
     var next = next_address(instruction);
     var has_ended = past_limit;
+    var is_over = false;
     if kind < TEST {
-        has_ended = act(kind, sensed, past_limit);
+        is_over = act(kind, sensed, past_limit);
     } else if sensed == has(kind, NEGATED) {
         next = exit_address(instruction);
     } else if has(kind, IS_LOOP) && !past_limit {
@@ -107,5 +124,8 @@ fn take_step(counts_actions: bool) -> u32 {
     }
     calls++;
     address = next;
-    return select(RUNNING, FINISHED, has_ended);
+    if has_ended && !is_over {
+        return end_program();
+    }
+    return select(RUNNING, FINISHED, is_over);
 }

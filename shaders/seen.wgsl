@@ -29,6 +29,13 @@ fn scramble(input: vec2u) -> vec2u {
     return words ^ (words >> vec2u(16u));
 }
 
+// A hash that starts from another `salt` matches no state so far, which is as good as emptying the
+// set. The salt is scrambled twice so that it is no marker's key.
+fn forget_seen(salt: u32) {
+    markers_hash = scramble(scramble(salt * vec2u(0x27d4eb2fu, 0x165667b1u)));
+    seen_probes = 0u;
+}
+
 // Records that the `nth` marker on `cell` came or went.
 fn toggle_marker(cell: u32, nth: u32) {
     markers_hash ^= scramble((cell * 16u + nth) * vec2u(0x9e3779b9u, 0x7feb352du));

@@ -16,7 +16,7 @@ pub enum Error {
     /// Text is not a program.
     #[error(transparent)]
     Syntax(#[from] SyntaxError),
-    /// The text of a grammar or of maps cannot be used.
+    /// Some input, such as a grammar, maps or a data set, cannot be used.
     #[error("{0}")]
     Content(String),
     /// A file or folder cannot be read, written or used.
@@ -31,7 +31,9 @@ pub enum Error {
     #[error("cannot draw the picture: {0}")]
     Drawing(String),
     /// A GPU was asked for and there is none.
-    #[error("no GPU adapter found: install a Vulkan, Metal or DirectX 12 driver, or use the CPU")]
+    #[error(
+        "no GPU adapter found: install a Vulkan, Metal or DirectX 12 driver, ask Slurm for a GPU if this is its job, or use the CPU"
+    )]
     NoAdapter,
     /// The GPU or its driver failed.
     #[error("the GPU failed: {0}")]

@@ -23,10 +23,12 @@
 //! | Module | Holds |
 //! |---|---|
 //! | [`random`] | random numbers keyed by position |
+//! | [`text`] | reading lines as people save them |
 //! | [`lang`] | programs: parsing, printing, sampling and mutation |
 //! | [`world`] | tasks, states, scores and the reference interpreter |
 //! | [`engine`] | the batch interface, with the CPU and the GPU behind it |
-//! | [`search`] | hill climbing and searches with restarts, many at once |
+//! | [`latent`] | the VAE, its data sets and its training |
+//! | [`search`] | hill climbing, CEM, CEBS and HPRL, many searches at once |
 //! | [`experiment`] | sweeps, search runs and similarity, with their run folders |
 //! | [`report`] | tables, plots and animations |
 //! | [`reproduce`] | the thesis's experiments as presets |
@@ -34,11 +36,14 @@
 pub mod engine;
 mod error;
 pub mod experiment;
+mod files;
 pub mod lang;
+pub mod latent;
 pub mod random;
 pub mod report;
 pub mod reproduce;
 pub mod search;
+pub mod text;
 pub mod world;
 
 pub use error::{Error, Result};

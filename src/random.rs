@@ -7,7 +7,7 @@ use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro128PlusPlus;
 
 /// Names one step of one climb.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct StepKey {
     /// The experiment's seed.
     pub seed: u64,
@@ -27,6 +27,38 @@ impl StepKey {
         let state = threefry(key, counter).map(u32::to_le_bytes);
         Xoshiro128PlusPlus::from_seed(bytemuck::cast(state))
     }
+}
+
+/// The streams of all but searches, whose stream is their task's number.
+#[cfg(feature = "latent")]
+#[derive(Clone, Copy)]
+pub(crate) enum Purpose {
+    Dataset = 1000,
+    Weights,
+    Supervised,
+    Behaviour,
+    Validation,
+    Quality,
+}
+
+#[cfg(feature = "latent")]
+impl Purpose {
+    pub fn key(self, seed: u64, number: u64, step: u32) -> StepKey {
+        StepKey { seed, stream: self as u32, climb: number, step }
+    }
+}
+
+/// Fisher and Yates's shuffle on [`below`].
+#[cfg(feature = "latent")]
+pub(crate) fn shuffle<T>(items: &mut [T], rng: &mut impl Rng) {
+    for last in (1..items.len()).rev() {
+        items.swap(last, below(rng, last as u32 + 1) as usize);
+    }
+}
+
+/// Endless draws from N(0, 1).
+pub(crate) fn normals(rng: &mut impl Rng) -> impl Iterator<Item = f32> {
+    rand_distr::Distribution::sample_iter(rand_distr::StandardNormal, rng)
 }
 
 /// A number in `0..bound`, from exactly one draw. Results depend on this mapping, so it is not

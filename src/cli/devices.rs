@@ -26,7 +26,7 @@ pub fn run(json: bool) -> Result<()> {
     let auto = adapters.iter().position(|adapter| adapter.hardware).unwrap_or(adapters.len());
     let cpu = Listed::Cpu { name: cpu.to_string(), threads: cpu.threads() };
     if !json {
-        output::line("device  auto  name")?;
+        output::line("device  --gpu  auto  name")?;
     }
     for (index, device) in adapters.into_iter().map(Listed::Gpu).chain([cpu]).enumerate() {
         let auto = index == auto;
@@ -34,11 +34,16 @@ pub fn run(json: bool) -> Result<()> {
             output::json_line(&JsonLine { device, auto })?;
             continue;
         }
-        let (kind, name) = match device {
-            Listed::Gpu(adapter) => ("gpu", format!("{adapter}, driver {}", adapter.driver)),
-            Listed::Cpu { name, .. } => ("cpu", name),
+        let (kind, number, name) = match device {
+            Listed::Gpu(adapter) => {
+                ("gpu", index.to_string(), format!("{adapter}, driver {}", adapter.driver))
+            }
+            Listed::Cpu { name, .. } => ("cpu", String::new(), name),
         };
-        output::line(format_args!("{kind:6}  {:4}  {name}", if auto { "yes" } else { "no" }))?;
+        output::line(format_args!(
+            "{kind:6}  {number:5}  {:4}  {name}",
+            if auto { "yes" } else { "no" }
+        ))?;
     }
     Ok(())
 }

@@ -2,13 +2,24 @@
 
 use super::usage_error;
 use anyhow::{Context, Result, ensure};
-use karel_gpu::lang::{Program, parse_programs};
-use std::io::IsTerminal;
+use karel_gpu::lang::{
+    Composition, Grammar, Program, SyntaxError, read_compositions, read_programs,
+};
+use karel_gpu::world::Maps;
+use std::fs::File;
+use std::io::{Cursor, IsTerminal};
 use std::path::{Path, PathBuf};
+
+const MAX_GRAMMAR_MIB: usize = 1;
+const MAX_MAPS_MIB: usize = 128;
+
+/// A program or a list, or why there is none in its place.
+pub type Read<T> = Result<T, SyntaxError>;
+type Source = Box<dyn std::io::Read + Send>;
 
 #[derive(clap::Args)]
 pub struct Programs {
-    /// A file of programs, or `-` for standard input [default: -]
+    /// A file of programs or a search's log, or `-` for standard input [default: -]
     file: Option<PathBuf>,
     /// Take this text in place of a file
     #[arg(long, value_name = "TEXT", conflicts_with = "file")]
@@ -16,43 +27,91 @@ pub struct Programs {
 }
 
 impl Programs {
-    /// At least one.
-    pub fn read(&self) -> Result<Vec<Program>> {
-        match (&self.program, &self.file) {
-            (Some(text), _) => programs_in(text, "--program"),
-            (None, Some(path)) => programs_from(path),
-            (None, None) if std::io::stdin().is_terminal() => {
-                Err(usage_error("give a file of programs, `-` for standard input, or --program"))
-            }
-            (None, None) => programs_from(Path::new("-")),
+    pub fn name(&self) -> String {
+        match self.program {
+            Some(_) => "--program".into(),
+            None => name_of(self.file.as_deref().unwrap_or(Path::new("-"))),
         }
+    }
+
+    pub fn is_stdin(&self) -> bool {
+        self.program.is_none() && self.file.as_ref().is_none_or(|path| path == "-")
+    }
+
+    fn source(&self) -> Result<Source> {
+        match &self.program {
+            Some(text) => Ok(Box::new(Cursor::new(text.clone()))),
+            None => open(path_or_stdin(self.file.as_deref(), "programs, --program")?),
+        }
+    }
+
+    /// At least one.
+    #[cfg(feature = "latent")]
+    pub fn read(&self) -> Result<Vec<Program>> {
+        all_programs(self.source()?, &self.name())
+    }
+
+    /// Each program by itself, unless they are to be composed.
+    pub fn policies(
+        &self,
+        compose: bool,
+    ) -> Result<Box<dyn Iterator<Item = Read<Composition>> + Send>> {
+        Ok(match compose {
+            true => Box::new(read_compositions(self.source()?)),
+            false => Box::new(read_programs(self.source()?).map(|own| own.map(Composition::from))),
+        })
     }
 }
 
+/// At least one.
 pub fn programs_from(path: &Path) -> Result<Vec<Program>> {
-    programs_in(&text_of(path)?, &name_of(path))
+    all_programs(open(path)?, &name_of(path))
 }
 
-fn programs_in(text: &str, source: &str) -> Result<Vec<Program>> {
-    let programs = parse_programs(text).with_context(|| source.to_owned())?;
-    ensure!(!programs.is_empty(), "{source} is empty: it holds no program");
+fn all_programs(source: Source, name: &str) -> Result<Vec<Program>> {
+    let programs: Vec<_> =
+        read_programs(source).collect::<Read<_>>().with_context(|| name.to_owned())?;
+    ensure!(!programs.is_empty(), "{name} is empty: it holds no program");
     Ok(programs)
 }
 
-/// A grammar or maps.
-pub fn parsed<T: std::str::FromStr<Err = karel_gpu::Error>>(path: &Path) -> Result<T> {
-    text_of(path)?.parse().with_context(|| name_of(path))
+pub fn grammar(path: &Path, parse: impl Fn(&str) -> karel_gpu::Result<Grammar>) -> Result<Grammar> {
+    parsed(path, MAX_GRAMMAR_MIB, parse)
+}
+
+pub fn maps(path: &Path) -> Result<Maps> {
+    parsed(path, MAX_MAPS_MIB, str::parse)
+}
+
+fn parsed<T>(
+    path: &Path,
+    most_mib: usize,
+    parse: impl Fn(&str) -> karel_gpu::Result<T>,
+) -> Result<T> {
+    let (name, mut text) = (name_of(path), String::new());
+    for line in karel_gpu::text::lines(open(path)?) {
+        text.extend([&line.with_context(|| name.clone())?.1, "\n"]);
+        ensure!(text.len() <= most_mib << 20, "{name} is larger than the limit of {most_mib} MiB");
+    }
+    parse(&text).context(name)
+}
+
+/// A file, or standard input for `-`.
+pub fn open(path: &Path) -> Result<Source> {
+    if path == "-" {
+        return Ok(Box::new(std::io::stdin()));
+    }
+    Ok(Box::new(File::open(path).with_context(|| format!("cannot read {}", name_of(path)))?))
+}
+
+/// The path of a command's main input, which is `what`.
+pub fn path_or_stdin<'a>(path: Option<&'a Path>, what: &str) -> Result<&'a Path> {
+    if path.is_none() && std::io::stdin().is_terminal() {
+        return Err(usage_error(format!("give a file of {what} or `-` for standard input")));
+    }
+    Ok(path.unwrap_or(Path::new("-")))
 }
 
 pub fn name_of(path: &Path) -> String {
     if path == "-" { "standard input".into() } else { path.display().to_string() }
-}
-
-fn text_of(path: &Path) -> Result<String> {
-    let text = if path == "-" {
-        std::io::read_to_string(std::io::stdin())
-    } else {
-        std::fs::read_to_string(path)
-    };
-    text.with_context(|| format!("cannot read {}", name_of(path)))
 }

@@ -3,6 +3,8 @@
 mod devices;
 mod eval;
 mod input;
+mod merge;
+mod model;
 mod options;
 mod output;
 mod profile;
@@ -13,10 +15,12 @@ mod runner;
 mod search;
 mod show;
 mod similarity;
+mod space;
 mod sweep;
+mod vae;
 mod values;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use std::io::ErrorKind;
 use std::process::ExitCode;
 
@@ -45,12 +49,22 @@ enum Command {
     Show(show::Args),
     /// Make tables and plots from run folders
     Report(report::Args),
+    /// Join the folders of a run's shards
+    Merge(merge::Args),
     /// Run the thesis's experiments and compare them with its results
     Reproduce(reproduce::Args),
     /// Time a sweep on each engine, and show where the time goes
     Profile(profile::Args),
+    /// Encode and decode with a VAE, make data sets, and train
+    #[command(subcommand)]
+    Vae(vae::Command),
     /// List the devices that can run programs
     Devices,
+    /// Print the script that completes commands in a shell
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
 }
 
 pub fn main() -> ExitCode {
@@ -64,7 +78,10 @@ pub fn main() -> ExitCode {
         Command::Report(args) => report::run(&args, json),
         Command::Reproduce(args) => reproduce::run(&args, json),
         Command::Profile(args) => profile::run(&args, json),
+        Command::Vae(command) => vae::run(&command, json),
+        Command::Merge(args) => merge::run(&args, json),
         Command::Devices => devices::run(json),
+        Command::Completions { shell } => completions(shell),
     };
     let Err(error) = result else { return ExitCode::SUCCESS };
     if is_closed_pipe(&error) {
@@ -73,6 +90,12 @@ pub fn main() -> ExitCode {
     output::note(format_args!("error: {error:#}"));
     let is_usage = matches!(error.downcast_ref(), Some(karel_gpu::Error::Invalid(_)));
     ExitCode::from(if is_usage { 2 } else { 1 })
+}
+
+fn completions(shell: clap_complete::Shell) -> anyhow::Result<()> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), env!("CARGO_PKG_NAME"), &mut script);
+    output::line(String::from_utf8(script)?.trim_end())
 }
 
 /// Whether the reader, such as `head`, has left with all that it wants.

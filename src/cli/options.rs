@@ -1,12 +1,10 @@
 //! The groups of options that several commands have.
 
 use super::values::{count, number};
-use super::{input, output};
+use super::{input, output, usage_error};
 use anyhow::Result;
 use karel_gpu::engine::{Device, DeviceChoice, MAX_THREADS};
-use karel_gpu::experiment::Setup;
-use karel_gpu::lang::{Mutation, Sampler};
-use karel_gpu::search::{Accept, HillClimbing, MAX_BATCH};
+use karel_gpu::experiment::{Setup, Shard};
 use karel_gpu::world::{MAX_CALLS, MAX_STATES, Problem, Size};
 use std::path::PathBuf;
 
@@ -33,7 +31,7 @@ impl World {
         if let Some(size) = self.size {
             setup.sizes.values_mut().for_each(|own| *own = size);
         }
-        setup.maps = self.maps.as_deref().map(input::parsed).transpose()?;
+        setup.maps = self.maps.as_deref().map(input::maps).transpose()?;
         setup.crashable = self.crashable;
         setup.max_calls = self.max_calls.unwrap_or(setup.max_calls);
         // Only here is the file's name known, for a map that does not suit a task.
@@ -69,63 +67,26 @@ impl Worlds {
     }
 }
 
-#[derive(Clone, Copy, Default, clap::ValueEnum)]
-enum Space {
-    /// Programs, with mutation of their syntax trees
-    #[default]
-    Programmatic,
-}
-
 #[derive(clap::Args)]
-#[command(next_help_heading = "Search space")]
-pub struct Sampling {
-    /// The space to search
-    #[arg(long, value_enum, default_value_t, ignore_case = true)]
-    space: Space,
-    /// How programs are sampled and mutated
-    #[arg(long, value_enum, default_value_t, ignore_case = true)]
-    mutation: Mutation,
-    /// A TOML file of sampling weights and size limits [default: the thesis's]
-    #[arg(long, value_name = "FILE")]
-    grammar: Option<PathBuf>,
-}
-
-impl Sampling {
-    pub fn sampler(&self) -> Result<Sampler> {
-        let Space::Programmatic = self.space;
-        let grammar = self.grammar.as_deref().map(input::parsed).transpose()?;
-        Ok(Sampler::new(self.mutation).with_grammar(grammar.unwrap_or_default()))
-    }
-}
-
-#[derive(clap::Args)]
-pub struct Climbing {
-    /// Which better neighbour a climb moves to
-    #[arg(long, value_enum, default_value_t, ignore_case = true)]
-    accept: Accept,
-    #[command(flatten)]
-    sampling: Sampling,
-    /// Programs that the engine is given at once; the results are the same [default: its choice]
-    #[arg(long, value_name = "N", value_parser = count::<u32>(MAX_BATCH.into()))]
-    #[arg(help_heading = "Hardware")]
-    batch: Option<u32>,
-}
-
-impl Climbing {
-    pub fn settings(&self) -> Result<HillClimbing> {
-        let mut settings = HillClimbing::default();
-        (settings.sampler, settings.accept, settings.batch) =
-            (self.sampling.sampler()?, self.accept, self.batch);
-        Ok(settings)
-    }
+#[command(next_help_heading = "Output")]
+pub struct Folder {
+    /// Keep the results in this run folder, or complete it
+    #[arg(long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+    /// Do just part I of N, counted from 1; `merge` joins the parts' folders
+    #[arg(long, value_name = "I/N")]
+    pub shard: Option<Shard>,
 }
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Hardware")]
 pub struct Hardware {
-    /// Where programs run; the results are the same
+    /// Where the work is done; only near ties in a VAE can come out differently
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
     pub device: DeviceChoice,
+    /// Take this one of the GPUs that `devices` lists, counted from 0
+    #[arg(long, value_name = "N", value_parser = number::<usize>(0..=1023))]
+    pub gpu: Option<usize>,
     /// Worker threads [default: one per core]
     #[arg(long, value_name = "N", value_parser = count::<usize>(MAX_THREADS as u64))]
     pub threads: Option<usize>,
@@ -135,8 +96,18 @@ impl Hardware {
     /// Opens the device for about `evaluations` on each of `problems`, and says which it is.
     pub fn open(&self, problems: &[Problem], evaluations: u64) -> Result<Device> {
         let states: usize = problems.iter().map(|problem| problem.states().len()).sum();
-        let device =
-            Device::open(self.device, self.threads, evaluations.saturating_mul(states as u64))?;
+        self.open_for(evaluations.saturating_mul(states as u64))
+    }
+
+    /// The same for a job that takes as long as so many `episodes`.
+    pub fn open_for(&self, episodes: u64) -> Result<Device> {
+        let device = match (self.gpu, self.device) {
+            (Some(_), DeviceChoice::Cpu) => {
+                return Err(usage_error("--gpu has no effect with --device cpu"));
+            }
+            (Some(index), _) => Device::nth_gpu(index, self.threads)?,
+            (None, choice) => Device::open(choice, self.threads, episodes)?,
+        };
         output::note(format_args!("device: {device}"));
         Ok(device)
     }

@@ -21,6 +21,11 @@ pub fn note(text: impl Display) {
     let _ = writeln!(std::io::stderr(), "{text}");
 }
 
+/// `text` after `lead`, with its later lines under its first.
+pub fn hanging(lead: &str, text: &str) -> String {
+    format!("{lead}{}", text.replace('\n', &format!("\n{:1$}", "", lead.chars().count())))
+}
+
 /// Prints a table as Markdown, or as a JSON line for each row.
 pub fn table(table: &Table, json: bool) -> Result<()> {
     if !json {

@@ -1,14 +1,15 @@
 //! `karel-gpu profile`.
 
-use super::options::{Hardware, Sampling, Worlds};
+use super::options::{Hardware, Worlds};
 use super::output;
 use super::progress::Bar;
+use super::space::Sampling;
 use super::values::{Tasks, count};
 use anyhow::Result;
 use karel_gpu::engine::{Device, DeviceChoice, Stage};
 use karel_gpu::experiment::{MAX_PROFILED_RESTARTS, Measurement, Profiler, Setup};
 use karel_gpu::report::Report;
-use karel_gpu::search::{HillClimbing, MAX_BATCH, MAX_K};
+use karel_gpu::search::{DEFAULT_POPULATION, MAX_BATCH, MAX_K, Method, Space};
 use serde_json::{Map, Value, json};
 use std::path::PathBuf;
 use std::time::Instant;
@@ -18,10 +19,13 @@ pub struct Args {
     /// A task's name, a comma list of names, or `all`
     #[arg(long, default_value = "all")]
     task: Tasks,
-    /// The K of the sweep that is timed
-    #[arg(long, default_value_t = 250, value_parser = count::<u32>(MAX_K.into()))]
-    k: u32,
-    /// Its climbs for each task; a large GPU needs thousands
+    /// `hc`, or in the latent space also `cem`, `cebs` or `hprl`
+    #[arg(long, value_enum, default_value_t, ignore_case = true, hide_possible_values = true)]
+    method: Method,
+    /// The K of the sweep that is timed [default: 250; cem and cebs: 64]
+    #[arg(long, value_parser = count::<u32>(MAX_K.into()))]
+    k: Option<u32>,
+    /// Its climbs for each task; a large GPU needs thousands. HPRL makes K times so many macro steps
     #[arg(long, value_name = "N", default_value_t = 300)]
     #[arg(value_parser = count::<u64>(MAX_PROFILED_RESTARTS))]
     restarts: u64,
@@ -43,18 +47,24 @@ pub struct Args {
 pub fn run(args: &Args, json: bool) -> Result<()> {
     let problems = args.worlds.apply(Setup::new(&args.task.0, 32))?.problems()?;
     args.out.as_deref().map(Report::check_folder).transpose()?;
-    let mut climbing = HillClimbing::default();
-    climbing.sampler = args.sampling.sampler()?;
+    let climbing = args.sampling.settings()?;
+    let k = args.k.unwrap_or(if args.method.breeds() { DEFAULT_POPULATION } else { 250 });
     let mut batches = args.batch.clone();
     batches.sort_unstable();
     batches.dedup();
-    let engines = engines(&args.hardware.open(&problems, u64::MAX)?, args.hardware.device);
+    if args.method == Method::Hprl {
+        // Its rounds set the size of a batch.
+        batches.truncate(1);
+    }
+    let engines =
+        engines(&args.hardware.open(&problems, u64::MAX)?, args.hardware.device, climbing.space());
 
     let (bar, total) = (Bar::new(), problems.len() * engines.len() * batches.len());
     let mut measurements = Vec::new();
     for problem in problems {
         bar.set_task(problem.task());
-        let mut profiler = Profiler::new(problem, climbing.clone(), args.k, args.restarts)?;
+        let mut profiler =
+            Profiler::new(problem, climbing.clone(), k, args.restarts)?.with_method(args.method);
         for (name, device) in &engines {
             for &batch in &batches {
                 let start = Instant::now();
@@ -85,14 +95,17 @@ pub fn run(args: &Args, json: bool) -> Result<()> {
     args.out.as_ref().map_or(Ok(()), |folder| super::report::write(&report, folder))
 }
 
-fn engines(device: &Device, choice: DeviceChoice) -> Vec<(&'static str, Device)> {
+fn engines(device: &Device, choice: DeviceChoice, space: Space) -> Vec<(&'static str, Device)> {
     let mut engines = Vec::new();
     if choice != DeviceChoice::Gpu {
         engines.push(("cpu", device.without_gpu()));
     }
     if device.is_gpu() {
-        engines
-            .extend([("gpu", device.clone()), ("gpu-host-mutation", device.with_host_mutation())]);
+        engines.push(("gpu", device.clone()));
+        engines.extend(
+            (space == Space::Programmatic)
+                .then(|| ("gpu-host-mutation", device.with_host_mutation())),
+        );
     }
     engines
 }
@@ -101,7 +114,7 @@ fn json_line(one: &Measurement) -> Value {
     let stage = |stage: Stage| {
         (format!("{stage:?}").to_lowercase(), one.work.stages[stage as usize].as_secs_f64().into())
     };
-    json!({
+    let mut line = json!({
         "task": one.task,
         "engine": one.engine,
         "batch": one.batch,
@@ -116,5 +129,14 @@ fn json_line(one: &Measurement) -> Value {
         "calls_per_second": one.per_second(one.work.calls),
         "bytes_transferred": one.work.bytes_transferred,
         "finished_on_cpu": one.work.finished_on_cpu,
-    })
+    });
+    if let Some(work) = one.latent {
+        line["decodes"] = work.decodes.into();
+        for (name, time) in
+            [("decoding", work.decoding), ("scoring", work.scoring), ("policy", work.policy)]
+        {
+            line[format!("{name}_seconds")] = time.as_secs_f64().into();
+        }
+    }
+    line
 }

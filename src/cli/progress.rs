@@ -18,13 +18,21 @@ impl Bar {
         Self(bar)
     }
 
+    pub fn hidden() -> Self {
+        Self(ProgressBar::hidden())
+    }
+
     pub fn set_task(&self, task: Task) {
         self.0.set_prefix(task.name());
     }
 
     /// Shows the share that is `done`, and the rate of the `evaluations` made `since` then.
     pub fn update(&self, done: f64, evaluations: u64, since: Instant) {
-        self.0.set_message(format!("{}, ", rate(evaluations, since)));
+        self.show(done, rate(evaluations, since));
+    }
+
+    pub fn show(&self, done: f64, message: String) {
+        self.0.set_message(message + ", ");
         self.0.set_position((done * STEPS as f64) as u64);
     }
 

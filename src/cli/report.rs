@@ -1,14 +1,15 @@
 //! `karel-gpu report`.
 
 use super::output;
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use karel_gpu::experiment::Run;
+use karel_gpu::latent::TrainingLog;
 use karel_gpu::report::Report;
 use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Run folders; several are compared
+    /// Run folders or training folders; several are compared
     #[arg(required = true, value_name = "DIR")]
     folders: Vec<PathBuf>,
     /// Where to write [default: DIR/report for one folder, ./report for several]
@@ -24,6 +25,10 @@ pub fn run(args: &Args, json: bool) -> Result<()> {
         let is_unique =
             args.folders.iter().filter(|other| short(other) == short(folder)).count() == 1;
         let name = short(folder).filter(|_| is_unique).unwrap_or_else(|| folder.clone());
+        if let Some(log) = TrainingLog::read(folder)? {
+            report.add_training(&name.to_string_lossy(), log);
+            continue;
+        }
         let run = Run::read(folder)?;
         if !run.is_complete {
             output::note(format_args!(
@@ -33,7 +38,6 @@ pub fn run(args: &Args, json: bool) -> Result<()> {
         }
         report.add_run(&name.to_string_lossy(), run);
     }
-    ensure!(!report.tables().is_empty(), "there is nothing to report: no task has results yet");
     let out = args.out.clone().unwrap_or_else(|| match &args.folders[..] {
         [only] => only.join("report"),
         _ => "report".into(),

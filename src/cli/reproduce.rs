@@ -1,27 +1,46 @@
 //! `karel-gpu reproduce`.
 
+use super::model::ModelFile;
 use super::options::Hardware;
-use super::{output, runner};
+use super::space::refuse_unless;
+use super::{output, runner, usage_error};
 use anyhow::Result;
 use clap::ValueEnum;
-use karel_gpu::experiment::{Results, Run};
-use karel_gpu::report::Report;
-use karel_gpu::reproduce::{Preset, Scale};
-use std::path::PathBuf;
+use karel_gpu::experiment::{Experiment, Results, Run};
+use karel_gpu::latent::ModelRef;
+use karel_gpu::report::{Report, Table};
+use karel_gpu::reproduce::{Preset, Scale, rule_searches};
+use karel_gpu::search::Space;
+use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// What to reproduce [default: everything]
+    /// What to reproduce [default: all of the thesis that this build can]
     #[arg(value_enum, value_name = "PRESET", ignore_case = true, value_delimiter = ',')]
     presets: Vec<Preset>,
     /// Run at a small scale
     #[arg(long)]
     quick: bool,
+    /// Run the experiments of this space alone
+    #[arg(long, value_enum, ignore_case = true)]
+    space: Option<Space>,
+    #[command(flatten)]
+    model: ModelFile,
     /// Where to keep the runs and reports [default: reproduction, or reproduction-quick]
     #[arg(long, value_name = "DIR", help_heading = "Output")]
     out: Option<PathBuf>,
     #[command(flatten)]
     hardware: Hardware,
+}
+
+/// One preset's runs and report, as they grow.
+struct Reproduction<'a> {
+    args: &'a Args,
+    scale: Scale,
+    out: &'a Path,
+    json: bool,
+    runs: Vec<(String, Run)>,
+    report: Report,
 }
 
 pub fn run(args: &Args, json: bool) -> Result<()> {
@@ -30,22 +49,100 @@ pub fn run(args: &Args, json: bool) -> Result<()> {
     } else {
         (Scale::Full, "reproduction")
     };
-    let out = args.out.clone().unwrap_or_else(|| folder.into());
-    let presets = if args.presets.is_empty() { Preset::value_variants() } else { &args.presets };
-    for preset in presets {
+    let out = &args.out.clone().unwrap_or_else(|| folder.into());
+    let (model, is_programmatic) = (model(args)?, args.space != Some(Space::Latent));
+    let is_due = |preset: &&Preset| {
+        **preset != Preset::TrainingRules && (model.is_some() || preset.has_programmatic_half())
+    };
+    let all: Vec<Preset> = Preset::value_variants().iter().filter(is_due).copied().collect();
+    for &preset in if args.presets.is_empty() { &all } else { &args.presets } {
         output::note(format_args!("reproducing {}", preset.name()));
-        let (mut report, mut results) = (Report::default(), Results::default());
-        if let Some((name, experiment)) = preset.experiment(scale) {
-            let folder = out.join("runs").join(name);
-            runner::run(&experiment, &args.hardware, Some(&folder), None, |_, _| Ok(()))?;
-            let run = Run::read(&folder)?;
-            results = run.results.clone();
-            report.add_run(name, run);
+        let mut own =
+            Reproduction { args, scale, out, json, runs: Vec::new(), report: Report::default() };
+        if is_programmatic && preset.has_programmatic_half() {
+            own.programmatic_half(preset)?;
         }
-        let comparison = preset.comparison(scale, &results);
-        output::unless_closed(output::table(&comparison, json))?;
-        report.add_table(comparison);
-        super::report::write(&report, &out.join(preset.name()))?;
+        model.iter().try_for_each(|model| own.latent_half(preset, model))?;
+        own.runs.into_iter().for_each(|(name, run)| own.report.add_run(&name, run));
+        super::report::write(&own.report, &out.join(preset.name()))?;
     }
     Ok(())
+}
+
+/// `None` if the latent halves are left out.
+fn model(args: &Args) -> Result<Option<ModelRef>> {
+    let latent_preset = args.presets.iter().find(|preset| !preset.has_programmatic_half());
+    if args.space == Some(Space::Programmatic) {
+        refuse_unless(
+            false,
+            "the latent space is run",
+            &[("--model", args.model.model.is_some())],
+        )?;
+        let refusal =
+            |preset: &Preset| usage_error(format!("{} needs the latent space", preset.name()));
+        return latent_preset.map(refusal).map_or(Ok(None), Err);
+    }
+    let is_asked_for =
+        latent_preset.is_some() || args.space.is_some() || args.model.model.is_some();
+    if !is_asked_for && !cfg!(feature = "latent") {
+        output::note(format_args!("note: {}", karel_gpu::latent::NEEDS_FEATURE));
+        return Ok(None);
+    }
+    args.model.reference().map(Some)
+}
+
+impl Reproduction<'_> {
+    fn complete(&mut self, name: &str, folder: &str, experiment: &Experiment) -> Result<Results> {
+        let folder = self.out.join("runs").join(folder);
+        runner::run(experiment, &self.args.hardware, Some(&folder), None, |_, _| Ok(()))?;
+        let run = Run::read(&folder)?;
+        self.runs.push((name.into(), run.clone()));
+        Ok(run.results)
+    }
+
+    fn show(&mut self, table: Table) -> Result<()> {
+        output::unless_closed(output::table(&table, self.json))?;
+        self.report.add_table(table);
+        Ok(())
+    }
+
+    fn programmatic_half(&mut self, preset: Preset) -> Result<()> {
+        let run = preset.experiment(self.scale).map(|(name, own)| self.complete(name, name, &own));
+        self.show(preset.comparison(self.scale, &run.transpose()?.unwrap_or_default()))
+    }
+
+    fn latent_half(&mut self, preset: Preset, model: &ModelRef) -> Result<()> {
+        let planned = match preset {
+            Preset::TrainingRules => rule_searches(self.scale, &self.train()?),
+            _ => preset.latent_experiments(self.scale, model),
+        };
+        for own in planned {
+            self.complete(&own.name, &own.folder(), &own.experiment)?;
+        }
+        self.show(preset.latent_comparison(model, &self.runs)?)
+    }
+
+    /// Trains a model on each rule, or goes on with that.
+    #[cfg(feature = "latent")]
+    fn train(&mut self) -> Result<Vec<(&'static str, ModelRef)>> {
+        use super::vae::{dataset, train};
+        use karel_gpu::latent::{Model, Trainer, TrainingLog};
+        let (device, mut models) = (self.args.hardware.open_for(u64::MAX)?, Vec::new());
+        for (rule, recipe, training) in karel_gpu::reproduce::rule_trainings(self.scale) {
+            let (folder, dataset) =
+                (self.out.join("models").join(rule), dataset::make(&recipe, &device)?);
+            let mut trainer = Trainer::open(&folder, &training, &dataset, None, &device)?;
+            train::train(&mut trainer, &training, || false, |_| Ok(()))?;
+            models.push((rule, Model::read(&trainer.model_path())?.reference()));
+            TrainingLog::read(&folder)?
+                .into_iter()
+                .for_each(|log| self.report.add_training(rule, log));
+        }
+        Ok(models)
+    }
+
+    #[cfg(not(feature = "latent"))]
+    fn train(&mut self) -> Result<Vec<(&'static str, ModelRef)>> {
+        anyhow::bail!(karel_gpu::latent::NEEDS_FEATURE)
+    }
 }

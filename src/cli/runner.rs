@@ -5,6 +5,7 @@ use super::output;
 use super::progress::{Bar, rate};
 use anyhow::Result;
 use indicatif::HumanCount;
+use karel_gpu::Error;
 use karel_gpu::experiment::{Experiment, Progress, Results, RunFolder};
 use karel_gpu::world::Problem;
 use std::path::Path;
@@ -41,10 +42,23 @@ pub fn run(
             })
         })?;
         printed(bar.suspend(|| print(problem, &results)))?;
-        bar.note(format!("{}: {}", problem.task(), speed(last, start, device.is_gpu())));
+        if results != Results::default() {
+            bar.note(format!("{}: {}", problem.task(), speed(last, start, device.is_gpu())));
+        }
         Ok(())
     };
-    problems.iter().enumerate().try_for_each(run_task)
+    let result: Result<()> = problems.iter().enumerate().try_for_each(run_task);
+    drop(bar);
+    let is_a_fault = |error: &anyhow::Error| {
+        matches!(error.downcast_ref(), Some(Error::Gpu(_) | Error::File { .. }))
+    };
+    if let Some(path) = out.filter(|_| result.as_ref().is_err_and(is_a_fault)) {
+        let name = path.display();
+        output::note(format_args!(
+            "{name} keeps the finished work; mend the fault and run the same command again"
+        ));
+    }
+    result
 }
 
 fn speed(Progress { evaluations, work, .. }: Progress, start: Instant, on_gpu: bool) -> String {

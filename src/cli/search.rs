@@ -1,14 +1,15 @@
 //! `karel-gpu search`.
 
-use super::options::{Climbing, Hardware, Worlds};
+use super::options::{Folder, Hardware, Worlds};
 use super::output::{self, ProblemFields};
-use super::values::{Seeds, Tasks, count};
-use super::{input, runner, usage_error};
+use super::space::{Climbing, refuse_unless};
+use super::values::{Seeds, Tasks, count, real};
+use super::{input, runner};
 use anyhow::Result;
 use karel_gpu::experiment::{Estimate, Experiment, SearchRuns, SeedRun, Setup};
-use karel_gpu::lang::Program;
+use karel_gpu::lang::Composition;
 use karel_gpu::report::Cell;
-use karel_gpu::search::{Accept, MAX_BUDGET, MAX_K, Method};
+use karel_gpu::search::{MAX_BUDGET, MAX_K, Method, Ppo, Space, Variant};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -25,17 +26,26 @@ pub struct Args {
     /// How the budget is spent
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
     method: Method,
-    /// With `hc`, a climb ends when this many neighbours in a row are no better [default: 250]
+    /// A climb of `hc` ends when this many neighbours in a row are no better [default: 250]; the
+    /// population of `cem` and `cebs` [default: 64, or Table 4.1's]
     #[arg(long, value_parser = count::<u32>(MAX_K.into()))]
     k: Option<u32>,
     /// Score this file's programs and climb from them, best first, before any random restart
     #[arg(long, value_name = "FILE")]
     init: Option<PathBuf>,
-    /// Keep every improvement in this run folder, or complete it
-    #[arg(long, value_name = "DIR", help_heading = "Output")]
-    out: Option<PathBuf>,
     #[command(flatten)]
     climbing: Climbing,
+    /// The form of CEM and CEBS [default: table]
+    #[arg(long, value_enum, ignore_case = true, help_heading = "Latent space")]
+    variant: Option<Variant>,
+    /// HPRL's settings; `published` also makes 500 the default of --max-calls [default: tuned]
+    #[arg(long, value_enum, ignore_case = true, help_heading = "Latent space")]
+    ppo: Option<Ppo>,
+    /// HPRL's learning rate; 0 leaves its policy untrained [default: that of --ppo]
+    #[arg(long, value_name = "X", value_parser = real(0.0..=1.0), help_heading = "Latent space")]
+    learning_rate: Option<f64>,
+    #[command(flatten)]
+    folder: Folder,
     #[command(flatten)]
     worlds: Worlds,
     #[command(flatten)]
@@ -43,38 +53,63 @@ pub struct Args {
 }
 
 #[derive(serde::Serialize)]
-struct JsonLine<'a> {
+struct JsonLine {
     #[serde(flatten)]
     problem: ProblemFields,
+    space: Space,
     method: Method,
     seed: u64,
     evaluations: u64,
     best_return: f64,
-    best_program: &'a Program,
+    best_program: Composition,
     held_out_return: f64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    first_policy_return: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    last_policy_return: Option<f64>,
+}
+
+fn settings(args: &Args) -> Result<SearchRuns> {
+    let (method, k) = (args.method, [("--k", args.k.is_some())]);
+    refuse_unless(method == Method::Hc || method.breeds(), "--method is hc, cem or cebs", &k)?;
+    refuse_unless(
+        method.breeds(),
+        "--method is cem or cebs",
+        &[("--variant", args.variant.is_some())],
+    )?;
+    let of_hprl =
+        [("--ppo", args.ppo.is_some()), ("--learning-rate", args.learning_rate.is_some())];
+    refuse_unless(method == Method::Hprl, "--method is hprl", &of_hprl)?;
+
+    let mut setup = Setup::new(&args.task.0, 16);
+    if args.ppo == Some(Ppo::Published) {
+        setup.max_calls = Ppo::PUBLISHED_MAX_CALLS;
+    }
+    let mut runs = SearchRuns::new(args.worlds.apply(setup)?);
+    (runs.seeds, runs.shard) = (args.seeds.0.clone(), args.folder.shard);
+    let search = &mut runs.search;
+    (search.method, search.budget, search.climbing) =
+        (method, args.budget, args.climbing.settings(method)?);
+    search.k = args.k.filter(|_| method == Method::Hc).unwrap_or(search.k);
+    if let Some(latent) = &mut search.climbing.latent {
+        latent.population = args.k.filter(|_| method.breeds());
+        (latent.variant, latent.ppo) =
+            (args.variant.unwrap_or_default(), args.ppo.unwrap_or_default());
+        latent.learning_rate = args.learning_rate;
+    }
+    search.init = args.init.as_deref().map(input::programs_from).transpose()?.unwrap_or_default();
+    Ok(runs)
 }
 
 pub fn run(args: &Args, json: bool) -> Result<()> {
-    if args.k.is_some() && args.method != Method::Hc {
-        return Err(usage_error("--k has no effect unless --method is hc"));
-    }
-    let mut runs = SearchRuns::new(args.worlds.apply(Setup::new(&args.task.0, 16))?);
-    runs.seeds = args.seeds.0.clone();
-    let search = &mut runs.search;
-    (search.method, search.budget, search.k) =
-        (args.method, args.budget, args.k.unwrap_or(search.k));
-    search.climbing = args.climbing.settings()?;
-    if args.method == Method::Random && search.climbing.accept != Accept::First {
-        return Err(usage_error("--accept has no effect with --method random"));
-    }
-    search.init = args.init.as_deref().map(input::programs_from).transpose()?.unwrap_or_default();
-
+    let runs = settings(args)?;
+    let space = runs.search.climbing.space();
     let names = ["task", "seed", "evaluations", "best return", "held out", "program"];
     let header = (!json).then(|| table_row(names.map(String::from)));
     runner::run(
         &Experiment::Search(runs),
         &args.hardware,
-        args.out.as_deref(),
+        args.folder.out.as_deref(),
         header,
         |problem, results| {
             if !json {
@@ -83,12 +118,15 @@ pub fn run(args: &Args, json: bool) -> Result<()> {
             results.searches.iter().try_for_each(|run| {
                 output::json_line(&JsonLine {
                     problem: problem.into(),
+                    space,
                     method: args.method,
                     seed: run.seed,
                     evaluations: run.evaluations,
                     best_return: run.best().best_reward,
-                    best_program: &run.best().best_program,
+                    best_program: run.best().policy(),
                     held_out_return: run.held_out_return,
+                    first_policy_return: run.policy_returns.first().map(|round| round.mean_return),
+                    last_policy_return: run.policy_returns.last().map(|round| round.mean_return),
                 })
             })
         },
@@ -104,10 +142,10 @@ fn print_table(runs: &[SeedRun]) -> Result<()> {
             run.evaluations.to_string(),
             format!("{:.4}", run.best().best_reward),
             format!("{:.4}", run.held_out_return),
-            run.best().best_program.to_string(),
+            run.best().policy().to_string(),
         ]))?;
     }
-    if runs.len() == 1 {
+    if runs.len() <= 1 {
         return Ok(());
     }
     let estimate = |value: fn(&SeedRun) -> f64| runs.iter().map(value).collect::<Estimate>();
@@ -122,7 +160,6 @@ fn print_table(runs: &[SeedRun]) -> Result<()> {
 }
 
 fn table_row([task, seed, evaluations, best, held_out, program]: [String; 6]) -> String {
-    format!("{task:12} {seed:>5} {evaluations:>12} {best:>14} {held_out:>14}  {program}")
-        .trim_end()
-        .into()
+    let lead = format!("{task:12} {seed:>5} {evaluations:>12} {best:>14} {held_out:>14}  ");
+    output::hanging(&lead, &program).trim_end().into()
 }

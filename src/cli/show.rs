@@ -5,10 +5,10 @@ use super::options::World;
 use super::output;
 use super::usage_error;
 use super::values::number;
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, ensure};
 use console::{Term, style};
 use karel_gpu::experiment::Setup;
-use karel_gpu::lang::Program;
+use karel_gpu::lang::Composition;
 use karel_gpu::report::write_gif;
 use karel_gpu::world::{Ending, Frame, Pose, Problem, Replay, Scene, State, Task};
 use std::path::PathBuf;
@@ -21,6 +21,9 @@ pub struct Args {
     task: Task,
     #[command(flatten)]
     programs: Programs,
+    /// Run the programs one after another in one world, as one policy
+    #[arg(long)]
+    compose: bool,
     /// The number of the initial state, or of the map, counted from 0
     #[arg(long, value_name = "N", default_value_t = 0)]
     #[arg(value_parser = number::<u32>(0..=u32::MAX.into()))]
@@ -53,12 +56,16 @@ pub fn run(args: &Args, json: bool) -> Result<()> {
             "--state must be from 0 to {last}, the number of the last map"
         )));
     };
-    let programs = args.programs.read()?;
-    let [program] = &programs[..] else {
-        bail!("show replays one program, and got {}", programs.len())
-    };
+    let (mut policies, name) = (args.programs.policies(args.compose)?, args.programs.name());
+    let mut next = || policies.next().transpose().with_context(|| name.clone());
+    let program = &next()?.with_context(|| format!("{name} is empty: it holds no program"))?;
+    ensure!(
+        next()?.is_none(),
+        "show replays one program, or with --compose one list, and {name} has more"
+    );
 
-    let (replay, delay) = (Replay::new(problem, program, state), Duration::from_millis(args.delay));
+    let (replay, delay) =
+        (Replay::composed(problem, program, state), Duration::from_millis(args.delay));
     if let Some(path) = &args.gif {
         write_gif(&replay, path, delay)?;
     }
@@ -162,7 +169,7 @@ fn symbol(scene: &Scene, row: usize, column: usize) -> char {
 struct JsonTrace<'a> {
     task: Task,
     state: u32,
-    program: &'a Program,
+    program: &'a Composition,
     listing: &'a [String],
     rows: Vec<String>,
     robot: JsonPose,
@@ -186,7 +193,7 @@ struct JsonStep {
 
 fn json_trace<'a>(
     problem: &Problem,
-    program: &'a Program,
+    program: &'a Composition,
     number: u32,
     state: &State,
     replay: &'a Replay,

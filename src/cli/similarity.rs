@@ -1,12 +1,14 @@
 //! `karel-gpu similarity`.
 
-use super::options::{Hardware, Sampling, Worlds};
+use super::options::{Hardware, Worlds};
+use super::space::Sampling;
 use super::values::{count, number};
 use super::{output, runner};
 use anyhow::Result;
 use karel_gpu::engine::DeviceChoice;
 use karel_gpu::experiment::{Experiment, MAX_MUTATIONS, MAX_RESTARTS, Similarity, SimilarityPoint};
 use karel_gpu::report::Cell;
+use karel_gpu::search::Space;
 use serde_json::json;
 use std::path::PathBuf;
 
@@ -36,30 +38,32 @@ pub struct Args {
 pub fn run(args: &Args, json: bool) -> Result<()> {
     let mut similarity = Similarity::default();
     similarity.setup = args.worlds.apply(similarity.setup)?;
-    similarity.sampler = args.sampling.sampler()?;
+    let settings = args.sampling.settings()?;
+    let space = settings.space();
+    (similarity.sampler, similarity.latent) = (settings.sampler, settings.latent);
     (similarity.chains, similarity.mutations, similarity.seed) =
         (args.chains, args.mutations, args.seed);
-    if args.hardware.device == DeviceChoice::Gpu {
+    if args.hardware.device == DeviceChoice::Gpu || args.hardware.gpu.is_some() {
         output::note("similarity compares traces, which are recorded on the CPU");
     }
-    let hardware = Hardware { device: DeviceChoice::Cpu, ..args.hardware };
+    let hardware = Hardware { device: DeviceChoice::Cpu, gpu: None, ..args.hardware };
 
     let header =
         (!json).then(|| table_row(["mutations", "similarity", "identity rate"].map(String::from)));
     let experiment = Experiment::Similarity(similarity);
     runner::run(&experiment, &hardware, args.out.as_deref(), header, |_, results| {
-        results.similarity.iter().try_for_each(|point| print_point(point, json))
+        results.similarity.iter().try_for_each(|point| print_point(point, space, json))
     })
 }
 
-fn print_point(point: &SimilarityPoint, json: bool) -> Result<()> {
+fn print_point(point: &SimilarityPoint, space: Space, json: bool) -> Result<()> {
     let &SimilarityPoint { mutations, similarity, identity_rate, .. } = point;
     if !json {
         let cells = [Cell::Count(mutations.into()), similarity.into(), identity_rate.into()];
         return output::line(table_row(cells.map(|cell| cell.to_string())));
     }
     output::json_line(&json!({
-        "space": "programmatic",
+        "space": space,
         "mutations": mutations,
         "chains": similarity.count(),
         "similarity": similarity.mean(),

@@ -1,23 +1,24 @@
 //! `karel-gpu sweep`.
 
-use super::options::{Climbing, Hardware, Worlds};
+use super::options::{Folder, Hardware, Worlds};
 use super::output::{self, ProblemFields};
+use super::runner;
+use super::space::Climbing;
 use super::values::{Tasks, count, number};
-use super::{runner, usage_error};
 use anyhow::Result;
 use karel_gpu::experiment::{Convergence, Experiment, MAX_RESTARTS, Setup, Sweep, TABLE_TARGETS};
 use karel_gpu::lang::Mutation;
-use karel_gpu::search::{Accept, MAX_K, Method};
+use karel_gpu::search::{Accept, DEFAULT_POPULATION, MAX_K, Method, Space};
 use karel_gpu::world::Problem;
-use std::path::PathBuf;
 
 #[derive(clap::Args)]
 pub struct Args {
     /// A task's name, a comma list of names, or `all`
     #[arg(long, default_value = "all")]
     task: Tasks,
-    /// A climb ends when this many neighbours in a row are no better; a comma list compares several
-    #[arg(long, default_value = "250", value_delimiter = ',')]
+    /// A climb ends when this many neighbours in a row are no better, or the population of `cem`
+    /// and `cebs`; a comma list compares several [default: 250, or 64]
+    #[arg(long, value_delimiter = ',')]
     #[arg(value_parser = count::<u32>(MAX_K.into()))]
     k: Vec<u32>,
     /// Climbs for each task
@@ -27,14 +28,13 @@ pub struct Args {
     /// Seed of the initial programs and their mutations
     #[arg(long, value_name = "S", default_value_t = 0, value_parser = number::<u64>(0..=u64::MAX))]
     seed: u64,
-    /// The search method; a sweep has only `hc`
+    /// `hc`, or in the latent space also `cem` or `cebs`
     #[arg(long, value_enum, default_value_t, ignore_case = true, hide_possible_values = true)]
     method: Method,
-    /// Keep every climb in this run folder, or complete it
-    #[arg(long, value_name = "DIR", help_heading = "Output")]
-    out: Option<PathBuf>,
     #[command(flatten)]
     climbing: Climbing,
+    #[command(flatten)]
+    folder: Folder,
     #[command(flatten)]
     worlds: Worlds,
     #[command(flatten)]
@@ -46,7 +46,11 @@ pub struct Args {
 struct JsonLine {
     #[serde(flatten)]
     problem: ProblemFields,
+    space: Space,
+    method: Method,
     k: u32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    sigma: Option<f32>,
     mutation: Mutation,
     accept: Accept,
     seed: u64,
@@ -59,33 +63,45 @@ struct JsonLine {
 }
 
 pub fn run(args: &Args, json: bool) -> Result<()> {
-    if args.method != Method::Hc {
-        return Err(usage_error("a sweep is made of single climbs, so its only --method is hc"));
-    }
     let mut sweep = Sweep::new(args.worlds.apply(Setup::new(&args.task.0, 32))?);
-    sweep.k = args.k.clone();
+    (sweep.method, sweep.shard) = (args.method, args.folder.shard);
+    if !args.k.is_empty() {
+        sweep.k = args.k.clone();
+    } else if args.method.breeds() {
+        sweep.k = vec![DEFAULT_POPULATION];
+    }
     sweep.k.sort_unstable();
     sweep.k.dedup();
     (sweep.restarts, sweep.seed, sweep.climbing) =
-        (args.restarts, args.seed, args.climbing.settings()?);
+        (args.restarts, args.seed, args.climbing.settings(args.method)?);
 
     let targets = TABLE_TARGETS.map(|target| format!("rate≥{}", target as f64 / 100.0));
     let header = (!json)
         .then(|| table_row(["task", "K", "evaluations", "return"].map(String::from), targets));
     let experiment = Experiment::Sweep(sweep.clone());
-    runner::run(&experiment, &args.hardware, args.out.as_deref(), header, |problem, results| {
-        results.convergence.iter().try_for_each(|tally| match json {
-            true => output::json_line(&json_line(&sweep, problem, tally)),
-            false => output::line(result_row(tally)),
-        })
-    })
+    runner::run(
+        &experiment,
+        &args.hardware,
+        args.folder.out.as_deref(),
+        header,
+        |problem, results| {
+            results.convergence.iter().try_for_each(|tally| match json {
+                true => output::json_line(&json_line(&sweep, problem, tally)),
+                false => output::line(result_row(tally)),
+            })
+        },
+    )
 }
 
 fn json_line(sweep: &Sweep, problem: &Problem, tally: &Convergence) -> JsonLine {
     let (rate_low, rate_high) =
         tally.rate_estimates().iter().map(|rate| rate.share_interval()).unzip();
+    let latent = sweep.climbing.latent.as_ref().filter(|latent| latent.space == Space::Latent);
     JsonLine {
         problem: problem.into(),
+        space: sweep.climbing.space(),
+        method: sweep.method,
+        sigma: latent.map(|latent| latent.sweep_sigma(problem.task())),
         k: tally.k(),
         mutation: sweep.climbing.sampler.mutation(),
         accept: sweep.climbing.accept,

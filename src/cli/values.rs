@@ -4,6 +4,7 @@ use itertools::Itertools;
 use karel_gpu::experiment::MAX_SEEDS;
 use karel_gpu::world::Task;
 use std::ops::RangeInclusive;
+use std::time::Duration;
 
 /// The value of `--task`.
 #[derive(Clone)]
@@ -49,6 +50,23 @@ pub fn number<T: TryFrom<u64>>(
 /// A parser for a whole number from 1 to `most`.
 pub fn count<T: TryFrom<u64>>(most: u64) -> impl Fn(&str) -> Result<T, String> + Clone {
     number(1..=most)
+}
+
+/// A parser for a number in `range`.
+pub fn real(range: RangeInclusive<f64>) -> impl Fn(&str) -> Result<f64, String> + Clone {
+    move |text| {
+        let number = text.trim().parse().ok().filter(|number| range.contains(number));
+        number.ok_or_else(|| format!("expected a number from {} to {}", range.start(), range.end()))
+    }
+}
+
+/// Reads `90`, `90s`, `1.5m` and `2h`.
+pub fn duration(text: &str) -> Result<Duration, &'static str> {
+    let units = [("s", 1.0), ("m", 60.0), ("h", 3600.0), ("", 1.0)];
+    let seconds =
+        |(unit, seconds)| Some(text.strip_suffix(unit)?.trim().parse::<f64>().ok()? * seconds);
+    let duration = units.into_iter().find_map(seconds).map(Duration::try_from_secs_f64);
+    duration.and_then(Result::ok).ok_or("expected a time such as 90s, 15m or 2h")
 }
 
 /// The value of `--seeds`, in rising order.

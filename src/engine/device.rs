@@ -48,16 +48,37 @@ impl Device {
     /// If `threads` is 0 or past [`MAX_THREADS`], a GPU is demanded and there is none, or the
     /// chosen one does not start.
     pub fn open(choice: DeviceChoice, threads: Option<usize>, episodes: u64) -> Result<Self> {
+        Self::with(threads, |threads| match choice {
+            DeviceChoice::Gpu => Gpu::open_best(|_, _| true)?.ok_or(Error::NoAdapter).map(Some),
+            DeviceChoice::Auto if episodes / threads as u64 >= EPISODES_TO_REPAY_A_GPU => {
+                Gpu::open_best(|_, adapter| adapter.hardware)
+            }
+            DeviceChoice::Auto | DeviceChoice::Cpu => Ok(None),
+        })
+    }
+
+    /// The adapter at this `index` of [`adapters`](super::adapters). Fails like [`Self::open`], and
+    /// if there is no such adapter.
+    pub fn nth_gpu(index: usize, threads: Option<usize>) -> Result<Self> {
+        let missing = || {
+            let count = super::adapters().len();
+            Error::Invalid(format!(
+                "there is no GPU {index}: this process may use {count}, counted from 0"
+            ))
+        };
+        Self::with(threads, |_| {
+            Gpu::open_best(|place, _| place == index)?.ok_or_else(missing).map(Some)
+        })
+    }
+
+    fn with(
+        threads: Option<usize>,
+        gpu: impl FnOnce(usize) -> Result<Option<Gpu>>,
+    ) -> Result<Self> {
         let cores = || std::thread::available_parallelism().map_or(1, usize::from);
         let threads = threads.unwrap_or_else(|| cores().min(MAX_THREADS));
         check_count("the number of threads", threads as u64, MAX_THREADS as u64)?;
-        let gpu = match choice {
-            DeviceChoice::Gpu => Some(Gpu::open_best(|_| true)?.ok_or(Error::NoAdapter)?),
-            DeviceChoice::Auto if episodes / threads as u64 >= EPISODES_TO_REPAY_A_GPU => {
-                Gpu::open_best(|adapter| adapter.hardware)?
-            }
-            DeviceChoice::Auto | DeviceChoice::Cpu => None,
-        };
+        let gpu = gpu(threads)?;
         let pool = ThreadPoolBuilder::new().num_threads(threads).build();
         Ok(Self {
             pool: Arc::new(pool.map_err(|error| Error::Threads(error.to_string()))?),
@@ -109,6 +130,17 @@ impl Device {
         self.pool.broadcast(|_| own()).into_iter().sum::<Duration>() + own()
     }
 
+    #[cfg(any(feature = "latent", test))]
+    pub(crate) fn gpu_context(&self) -> Option<&Gpu> {
+        self.gpu.as_ref()
+    }
+
+    /// Fails if the GPU has.
+    #[cfg(feature = "latent")]
+    pub(crate) fn check(&self) -> Result<()> {
+        self.gpu.as_ref().map_or(Ok(()), Gpu::check)
+    }
+
     /// Whether engines run on a GPU adapter.
     pub fn is_gpu(&self) -> bool {
         self.gpu.is_some()
@@ -125,7 +157,7 @@ impl Device {
     /// # Errors
     /// If the GPU fails.
     pub fn engine(&self, problem: Problem) -> Result<Box<dyn Engine>> {
-        let cpu = CpuEngine::new(Arc::clone(&self.pool), problem, self.is_timing && !self.is_gpu());
+        let cpu = CpuEngine::new(self.clone(), problem, self.is_timing && !self.is_gpu());
         Ok(match &self.gpu {
             Some(gpu) => Box::new(GpuEngine::new(gpu, cpu, self.mutates_on_host, self.is_timing)?),
             None => Box::new(cpu),

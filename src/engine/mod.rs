@@ -4,7 +4,7 @@
 
 mod cpu;
 mod device;
-mod gpu;
+pub(crate) mod gpu;
 mod reference;
 mod scan;
 mod work;
@@ -16,9 +16,10 @@ pub use scan::{Neighbour, Scan};
 pub use work::{Stage, Work};
 
 use crate::Result;
-use crate::lang::{Program, Sampler};
+use crate::lang::{Composition, Program, Sampler};
 use crate::random::StepKey;
 use crate::world::{Outcome, Problem, Score};
+use rayon::prelude::*;
 use work::Stopwatch;
 
 /// Runs programs on the states of one problem. Get one from [`Device::engine`].
@@ -38,6 +39,12 @@ pub trait Engine: Send {
         Ok(self.evaluate(programs)?.into_iter().map(|evaluation| evaluation.score).collect())
     }
 
+    /// Like [`Self::evaluate`], for lists of programs that each run as one policy.
+    fn evaluate_composed(&mut self, lists: &[Composition]) -> Result<Vec<Evaluation>> {
+        let problem = self.problem();
+        Ok(lists.par_iter().map(|list| reference::evaluate(problem, list)).collect())
+    }
+
     /// For each key, the initial program that `key.rng(0)` draws, and its score.
     fn sample(&mut self, sampler: &Sampler, keys: &[StepKey]) -> Result<Vec<(Program, Score)>> {
         scan::sample_and_score(sampler, keys, |programs| self.score(programs))
@@ -53,8 +60,30 @@ pub trait Engine: Send {
         Appetite { batch: 1 << 16, least_batch: 0, first_scan: 8, climbs: 64 }
     }
 
+    /// The device that it runs on, where a search then decodes too. With none, that is the CPU.
+    fn device(&self) -> Option<&Device> {
+        None
+    }
+
     /// The work that this engine has done so far.
     fn work(&self) -> Work;
+}
+
+/// What an episode runs: a program, or several in turn.
+trait Policy: Sync {
+    fn programs(&self) -> &[Program];
+}
+
+impl Policy for Program {
+    fn programs(&self) -> &[Program] {
+        std::slice::from_ref(self)
+    }
+}
+
+impl Policy for Composition {
+    fn programs(&self) -> &[Program] {
+        self
+    }
 }
 
 /// The sizes of request that suit an engine. They change no result.

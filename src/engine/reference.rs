@@ -1,6 +1,6 @@
 //! The reference interpreter behind the batch interface.
 
-use super::{Engine, Evaluation, Work};
+use super::{Engine, Evaluation, Policy, Work};
 use crate::Result;
 use crate::lang::Program;
 use crate::world::{Problem, Score, reference};
@@ -28,15 +28,16 @@ impl Engine for ReferenceEngine {
     fn evaluate(&mut self, programs: &[Program]) -> Result<Vec<Evaluation>> {
         let states = self.problem.states();
         self.work.episodes += (programs.len() * states.len()) as u64;
-        let evaluate = |program| {
-            let run = |state| reference::trace(&self.problem, program, state).outcome;
-            let outcomes: Vec<_> = states.iter().map(run).collect();
-            Evaluation { score: Score::mean_of(&outcomes), outcomes }
-        };
-        Ok(programs.par_iter().map(evaluate).collect())
+        Ok(programs.par_iter().map(|program| evaluate(&self.problem, program.programs())).collect())
     }
 
     fn work(&self) -> Work {
         self.work
     }
+}
+
+pub(super) fn evaluate(problem: &Problem, programs: &[Program]) -> Evaluation {
+    let run = |state| reference::trace_composed(problem, programs, state).outcome;
+    let outcomes: Vec<_> = problem.states().iter().map(run).collect();
+    Evaluation { score: Score::mean_of(&outcomes), outcomes }
 }

@@ -1,34 +1,29 @@
-//! Run folders: a manifest with an experiment's parameters, and its results. See docs/run-folders.md.
+//! Run folders: a manifest with an experiment's parameters, and its results. See docs/formats.md.
 
-use super::files::{first_foreign_file, replace};
-use super::{Experiment, Results, search_runs};
+use super::{Experiment, Results, search_files};
 use crate::engine::Device;
 use crate::error::InFile;
+use crate::files::{Claim, Format, check_same, write_json};
 use crate::{Error, Result};
-use serde::{Deserialize, Serialize};
-use serde_json::Value;
-use std::fs::{File, TryLockError};
+use serde::Deserialize;
+use serde_json::{Value, json};
 use std::path::{Path, PathBuf};
 
 /// The version of the run folder format that this release writes.
 pub const FORMAT_VERSION: u32 = 1;
 
-const FORMAT: &str = "karel-gpu run folder";
+const FORMAT: Format = Format { name: "karel-gpu run folder", version: FORMAT_VERSION };
 const MANIFEST_FILE: &str = "manifest.json";
-const LOCK_FILE: &str = ".lock";
 
-#[derive(Serialize, Deserialize)]
-struct Manifest {
-    format: String,
-    format_version: u32,
-    program_version: String,
+#[derive(Deserialize)]
+pub(super) struct Manifest {
     /// The one on which the run was begun.
-    device: String,
-    parameters: Experiment,
+    pub device: String,
+    pub parameters: Experiment,
 }
 
 impl Manifest {
-    fn read(folder: &Path) -> Result<Self> {
+    pub fn read(folder: &Path) -> Result<Self> {
         let path = folder.join(MANIFEST_FILE);
         std::fs::read_dir(folder).in_file(folder)?;
         if !path.exists() {
@@ -37,25 +32,12 @@ impl Manifest {
                 format!("not a run folder: it has no {MANIFEST_FILE}"),
             ));
         }
-        let text = std::fs::read_to_string(&path).in_file(&path)?;
-        let json: Value =
-            serde_json::from_str(text.trim_start_matches('\u{feff}')).in_file(&path)?;
-        if json["format"] != FORMAT {
-            return Err(Error::file(
-                folder,
-                format!("not a run folder: its {MANIFEST_FILE} is not karel-gpu's"),
-            ));
-        }
-        if json["format_version"] != FORMAT_VERSION {
-            let (version, writer) = (&json["format_version"], &json["program_version"]);
-            let reason = format!(
-                "karel-gpu {writer} wrote it in format version {version}, and this one reads version {FORMAT_VERSION}"
-            );
-            return Err(Error::file(folder, reason));
-        }
-        let manifest: Self = serde_json::from_value(json).in_file(&path)?;
-        manifest.parameters.check().in_file(&path)?;
-        Ok(manifest)
+        Self::from_json(&FORMAT.read(&path)?).in_file(&path)
+    }
+
+    fn from_json(json: &Value) -> Result<Self, String> {
+        let manifest = Self::deserialize(json).map_err(|error| error.to_string())?;
+        manifest.parameters.check().map_err(|error| error.to_string()).map(|()| manifest)
     }
 }
 
@@ -63,7 +45,7 @@ impl Manifest {
 #[derive(Debug)]
 pub struct RunFolder {
     path: PathBuf,
-    _lock: File,
+    _claim: Claim,
 }
 
 impl RunFolder {
@@ -72,37 +54,22 @@ impl RunFolder {
     /// # Errors
     /// If the folder holds other files or another experiment, is in use, or cannot be written.
     pub fn open(path: &Path, experiment: &Experiment, device: &Device) -> Result<Self> {
-        let manifest_path = path.join(MANIFEST_FILE);
-        if manifest_path.exists() {
-            Manifest::read(path)?;
-        } else if let Some(name) = first_foreign_file(path, MANIFEST_FILE)? {
-            let reason =
-                format!("it holds {name:?} and is no run folder; choose an empty or new one");
-            return Err(Error::file(path, reason));
-        }
+        Self::begun_on(path, experiment, &device.to_string())
+    }
 
-        std::fs::create_dir_all(path).in_file(path)?;
-        let lock = File::create(path.join(LOCK_FILE)).in_file(path)?;
-        // Some cluster file systems have no locks, which must not keep a run from starting.
-        if let Err(TryLockError::WouldBlock) = lock.try_lock() {
-            return Err(Error::file(path, "another process is writing to this run folder"));
-        }
-        if manifest_path.exists() {
-            check_same(&Manifest::read(path)?.parameters, experiment).in_file(path)?;
+    pub(super) fn begun_on(path: &Path, experiment: &Experiment, device: &str) -> Result<Self> {
+        let (claim, manifest_path) =
+            (Claim::take(path, MANIFEST_FILE, FORMAT)?, path.join(MANIFEST_FILE));
+        if let Some(stored) = &claim.stored {
+            let stored = Manifest::from_json(stored).in_file(&manifest_path)?.parameters;
+            check_same(&stored.identity(), &experiment.identity()).in_file(path)?;
         } else {
-            let manifest = Manifest {
-                format: FORMAT.into(),
-                format_version: FORMAT_VERSION,
-                program_version: env!("CARGO_PKG_VERSION").into(),
-                device: device.to_string(),
-                parameters: experiment.clone(),
-            };
-            replace(&manifest_path, |file| {
-                serde_json::to_writer_pretty(&mut *file, &manifest)?;
-                writeln!(file)
-            })?;
+            write_json(
+                &manifest_path,
+                &FORMAT.stamp(json!({ "device": device, "parameters": experiment })),
+            )?;
         }
-        Ok(Self { path: path.to_owned(), _lock: lock })
+        Ok(Self { path: path.to_owned(), _claim: claim })
     }
 
     /// Where the folder is.
@@ -119,22 +86,15 @@ impl Experiment {
             _ => unreachable!("an experiment is a JSON object"),
         }
     }
-}
 
-fn check_same(stored: &Experiment, wanted: &Experiment) -> Result<(), String> {
-    let wanted = Value::Object(wanted.parameters());
-    let Some((name, there)) =
-        stored.parameters().into_iter().find(|(name, there)| *there != wanted[name])
-    else {
-        return Ok(());
-    };
-    let (there, here) = (there.to_string(), wanted[&name].to_string());
-    let values = if there.len().max(here.len()) <= 120 {
-        format!(" ({there} there, {here} here)")
-    } else {
-        String::new()
-    };
-    Err(format!("it holds a run that differs in `{name}`{values}; choose another folder"))
+    /// The parameters without the model's name, since its file may be renamed.
+    pub(super) fn identity(&self) -> Value {
+        let mut identity = Value::Object(self.parameters());
+        if let Some(latent) = self.latent() {
+            identity["latent"]["model"] = latent.model.sha256.as_str().into();
+        }
+        identity
+    }
 }
 
 /// What a run folder holds.
@@ -147,6 +107,8 @@ pub struct Run {
     pub results: Results,
     /// Whether they are all there.
     pub is_complete: bool,
+    /// The share of its climbs, searches or chains that are finished.
+    pub done: f64,
 }
 
 impl Run {
@@ -157,22 +119,32 @@ impl Run {
     pub fn read(path: &Path) -> Result<Self> {
         let experiment = Manifest::read(path)?.parameters;
         let (tasks, mut results) = (&experiment.setup().tasks, Results::default());
-        let is_complete = match &experiment {
+        let (finished, all, is_summed_up) = match &experiment {
             Experiment::Sweep(sweep) => {
                 results.convergence = sweep.tallies(tasks, Some(path))?;
-                results.convergence.iter().all(|tally| tally.restarts() == sweep.restarts)
+                let finished = results.convergence.iter().map(|tally| tally.restarts()).sum();
+                (finished, (sweep.own_climbs().count() * results.convergence.len()) as u64, true)
             }
             Experiment::Search(runs) => {
-                results.searches = search_runs::read_runs(path)?;
-                results.searches.len() == tasks.len() * runs.seeds.len()
+                results.searches = search_files::read_runs(path)?;
+                let files = tasks.iter().flat_map(|&task| {
+                    runs.own_seeds(task).map(move |seed| search_files::seed_file(path, task, seed))
+                });
+                let (all, finished) =
+                    (files.clone().count(), files.filter(|file| file.exists()).count());
+                (finished as u64, all as u64, results.searches.len() == all)
             }
             Experiment::Similarity(similarity) => {
                 results.similarity = similarity.points(Some(path))?;
-                results.similarity.iter().all(|point| point.similarity.count() == similarity.chains)
+                let finished =
+                    results.similarity.iter().map(|point| point.similarity.count()).sum();
+                (finished, similarity.chains * u64::from(similarity.mutations), true)
             }
         };
+        let is_complete = finished == all && is_summed_up;
+        let done = if all == 0 { 1.0 } else { finished as f64 / all as f64 };
         results.convergence.retain(|tally| tally.restarts() > 0);
         results.similarity.retain(|point| point.similarity.count() > 0);
-        Ok(Self { experiment, results, is_complete })
+        Ok(Self { experiment, results, is_complete, done })
     }
 }

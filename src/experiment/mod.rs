@@ -14,26 +14,34 @@
 //! ```
 
 mod convergence;
-pub(crate) mod files;
 mod folder;
+#[cfg(test)]
+mod interruptions;
+mod merge;
 mod profile;
+mod search_files;
 mod search_runs;
 mod setup;
+mod shard;
 mod similarity;
+mod snapshot;
 mod statistics;
 mod sweep;
 
 pub use convergence::{Convergence, TABLE_TARGETS, TARGETS};
 pub use folder::{FORMAT_VERSION, Run, RunFolder};
+pub use merge::merge;
 pub use profile::{MAX_PROFILED_RESTARTS, Measurement, Profiler};
-pub use search_runs::{HELD_OUT_STATES, MAX_SEEDS, SearchRuns, SeedRun, Step};
+pub use search_runs::{HELD_OUT_STATES, MAX_SEEDS, PolicyReturn, SearchRuns, SeedRun, Step};
 pub use setup::Setup;
+pub use shard::{MAX_SHARDS, Shard};
 pub use similarity::{MAX_MUTATIONS, Similarity, SimilarityPoint};
 pub use statistics::Estimate;
 pub use sweep::{MAX_RESTARTS, Sweep};
 
 use crate::Result;
 use crate::engine::{Device, Work};
+use crate::search::{Latent, Space};
 use crate::world::Problem;
 use serde::{Deserialize, Serialize};
 
@@ -101,6 +109,29 @@ impl Experiment {
         }
     }
 
+    /// The share of the work that this run does, unless it does all.
+    pub fn shard(&self) -> Option<Shard> {
+        match self {
+            Self::Sweep(Sweep { shard, .. }) | Self::Search(SearchRuns { shard, .. }) => *shard,
+            Self::Similarity(_) => None,
+        }
+    }
+
+    fn set_shard(&mut self, new: Option<Shard>) {
+        if let Self::Sweep(Sweep { shard, .. }) | Self::Search(SearchRuns { shard, .. }) = self {
+            *shard = new;
+        }
+    }
+
+    /// How it uses a model, if it does.
+    pub fn latent(&self) -> Option<&Latent> {
+        match self {
+            Self::Sweep(sweep) => sweep.climbing.latent.as_ref(),
+            Self::Search(runs) => runs.search.climbing.latent.as_ref(),
+            Self::Similarity(similarity) => similarity.latent.as_ref(),
+        }
+    }
+
     /// Checks every parameter and builds a problem for each task.
     ///
     /// # Errors
@@ -119,15 +150,19 @@ impl Experiment {
     }
 
     /// About how many evaluations an engine will be asked for on each task, to choose a device by.
+    /// One in the latent space counts as twenty, for its decoding.
     pub fn expected_evaluations(&self) -> u64 {
-        match self {
+        let evaluations = match self {
             // A climb makes about twice K evaluations.
             Self::Sweep(sweep) => sweep
                 .restarts
                 .saturating_mul(2 * u64::from(sweep.k.iter().copied().max().unwrap_or(0))),
             Self::Search(runs) => runs.search.budget.saturating_mul(runs.seeds.len() as u64),
             Self::Similarity(_) => 0,
-        }
+        };
+        let is_latent = self.latent().is_some_and(|latent| latent.space == Space::Latent);
+        let shards = self.shard().unwrap_or(Shard::WHOLE).count();
+        evaluations.saturating_mul(if is_latent { 20 } else { 1 }) / u64::from(shards)
     }
 
     /// Runs every task. Work that is in `folder` already is read, and new work is added to it.

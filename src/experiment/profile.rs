@@ -2,7 +2,8 @@
 
 use crate::engine::{Device, Engine, ReferenceEngine, Work};
 use crate::error::check_count;
-use crate::search::{Climb, HillClimbing};
+use crate::lang::Composition;
+use crate::search::{Climb, HillClimbing, Improvement, LatentWork, Method, Search};
 use crate::world::{Problem, Task};
 use crate::{Error, Result};
 use std::time::{Duration, Instant};
@@ -12,6 +13,9 @@ pub const MAX_PROFILED_RESTARTS: u64 = 100_000;
 
 /// So many climbs are repeated whole on the reference interpreter.
 const CLIMBS_REPEATED: u64 = 2;
+
+/// HPRL has no climbs. It is timed for so many seeds, with K times the restarts as their budget.
+const HPRL_SEEDS: [u64; 4] = [1, 2, 3, 4];
 
 /// One timed sweep.
 #[derive(Clone, Debug, PartialEq)]
@@ -31,6 +35,8 @@ pub struct Measurement {
     pub evaluations: u64,
     /// What the engine really ran, and the time of each stage.
     pub work: Work,
+    /// What the search spent on its model, if it has one.
+    pub latent: Option<LatentWork>,
 }
 
 impl Measurement {
@@ -50,6 +56,7 @@ impl Measurement {
 pub struct Profiler {
     problem: Problem,
     climbing: HillClimbing,
+    method: Method,
     k: u32,
     restarts: u64,
     /// The climbs, once they have been checked against the reference interpreter.
@@ -64,7 +71,13 @@ impl Profiler {
     pub fn new(problem: Problem, climbing: HillClimbing, k: u32, restarts: u64) -> Result<Self> {
         climbing.check(k)?;
         check_count("the number of restarts", restarts, MAX_PROFILED_RESTARTS)?;
-        Ok(Self { problem, climbing, k, restarts, checked: None })
+        Ok(Self { problem, climbing, method: Method::Hc, k, restarts, checked: None })
+    }
+
+    /// Times CEM, CEBS or HPRL in place of hill climbing.
+    #[must_use]
+    pub fn with_method(self, method: Method) -> Self {
+        Self { method, ..self }
     }
 
     /// Times the climbs on `device`, whose engine is to be called `engine`.
@@ -75,17 +88,18 @@ impl Profiler {
         let device = device.with_timing();
         self.climbing.batch = Some(batch);
         // The device compiles its kernels now, and keeps them.
-        self.climb(device.engine(self.problem.clone())?.as_mut(), 1, 1)?;
+        self.run(device.engine(self.problem.clone())?.as_mut(), 1, 1)?;
         let mut timed = device.engine(self.problem.clone())?;
         let (host_start, start) = (device.host_time(), Instant::now());
-        let climbs = self.climb(timed.as_mut(), self.k, self.restarts)?;
+        let (climbs, latent) = self.run(timed.as_mut(), self.k, self.restarts)?;
         let (elapsed, host_time) = (start.elapsed(), device.host_time() - host_start);
 
         let (task, evaluations) =
             (self.problem.task(), climbs.iter().map(|climb| climb.evaluations).sum());
         let is_right = match &self.checked {
-            Some(checked) => climbs == *checked,
-            None => device.on_workers(|| self.agree_with_reference(&climbs))?,
+            // Devices may decode a near tie differently.
+            Some(checked) if self.climbing.latent.is_none() => climbs == *checked,
+            _ => device.on_workers(|| self.agree_with_reference(&climbs))?,
         };
         if !is_right {
             return Err(Error::Mismatch(format!("{engine} with batch {batch} on {task}")));
@@ -99,25 +113,58 @@ impl Profiler {
             host_time,
             evaluations,
             work: timed.work(),
+            latent: self.climbing.latent.as_ref().map(|_| latent),
         })
     }
 
-    fn climb(&self, engine: &mut dyn Engine, k: u32, restarts: u64) -> Result<Vec<Climb>> {
-        let (mut climbs, mut all) = (self.climbing.climbs(k, 0, 0..restarts)?, Vec::new());
+    fn run(
+        &self,
+        engine: &mut dyn Engine,
+        k: u32,
+        restarts: u64,
+    ) -> Result<(Vec<Climb>, LatentWork)> {
+        let mut all = Vec::new();
+        if self.method == Method::Hprl {
+            let budget = (u64::from(k) * restarts).div_ceil(HPRL_SEEDS.len() as u64).max(100);
+            let search = Search {
+                method: self.method,
+                budget,
+                climbing: self.climbing.clone(),
+                ..Search::default()
+            };
+            let mut searches = search.start(&HPRL_SEEDS, engine)?;
+            while let Some(finished) = searches.advance(engine)? {
+                all.extend(finished.into_iter().map(|own| Climb {
+                    seed: own.seed,
+                    number: 0,
+                    k,
+                    evaluations: own.evaluations,
+                    path: own.improvements,
+                }));
+            }
+            return Ok((all, searches.latent_work()));
+        }
+        let mut climbs = self.climbing.runs(self.method, k, 0, 0..restarts)?;
         while let Some(finished) = climbs.advance(engine)? {
             all.extend(finished);
         }
         all.sort_unstable_by_key(|climb| climb.number);
-        Ok(all)
+        Ok((all, climbs.latent_work()))
     }
 
-    /// Scores where each climb ended, and repeats the first few.
+    /// Scores where each climb ended, and repeats the first few if they need no model.
     fn agree_with_reference(&self, climbs: &[Climb]) -> Result<bool> {
         let mut reference = ReferenceEngine::new(self.problem.clone());
-        let ends: Vec<_> = climbs.iter().map(|climb| climb.best().program.clone()).collect();
-        let scores_agree =
-            reference.score(&ends)?.iter().eq(climbs.iter().map(|climb| &climb.best().score));
-        let repeated = self.climb(&mut reference, self.k, CLIMBS_REPEATED.min(self.restarts))?;
-        Ok(scores_agree && climbs.starts_with(&repeated))
+        let policy = |Improvement { program, later_programs, .. }: &Improvement| {
+            Composition::new([program].into_iter().chain(later_programs).cloned().collect())
+        };
+        let ends: Vec<_> =
+            climbs.iter().map(|climb| policy(climb.best())).collect::<Result<_>>()?;
+        let scores = reference.evaluate_composed(&ends)?.into_iter().map(|own| own.score);
+        let scores_agree = scores.eq(climbs.iter().map(|climb| climb.best().score.clone()));
+        let repeats =
+            if self.climbing.latent.is_some() { 0 } else { CLIMBS_REPEATED.min(self.restarts) };
+        Ok(scores_agree
+            && (repeats == 0 || climbs.starts_with(&self.run(&mut reference, self.k, repeats)?.0)))
     }
 }

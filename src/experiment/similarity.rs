@@ -1,10 +1,11 @@
 //! Behaviour similarity and identity rate, as in the thesis's Figure 4.3.
 
-use super::files::{Log, read_log};
 use super::{Estimate, Job, MAX_RESTARTS, Progress, Setup};
 use crate::error::check_count;
+use crate::files::{Log, read_log};
 use crate::lang::{Action, Program, Sampler};
 use crate::random::StepKey;
+use crate::search::{HillClimbing, Latent, Terrain};
 use crate::world::{Problem, RandomMaps, State, Task, reference};
 use crate::{Error, Result};
 use rayon::prelude::*;
@@ -34,13 +35,23 @@ pub struct Similarity {
     /// What draws the programs.
     #[serde(flatten)]
     pub sampler: Sampler,
+    /// The model, for chains that move in its latent space or start from there.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub latent: Option<Latent>,
 }
 
 /// The thesis's set-up: 1,000 chains of 10 mutations, on 32 maps with a limit of 100 calls.
 impl Default for Similarity {
     fn default() -> Self {
         let setup = Setup { max_calls: 100, ..Setup::new(&[Task::RandomMap], 32) };
-        Self { setup, chains: 1000, mutations: 10, seed: 0, sampler: Sampler::default() }
+        Self {
+            setup,
+            chains: 1000,
+            mutations: 10,
+            seed: 0,
+            sampler: Sampler::default(),
+            latent: None,
+        }
     }
 }
 
@@ -77,6 +88,7 @@ impl Similarity {
         if self.setup.tasks != [Task::RandomMap] {
             return Err(Error::Invalid("similarity is measured on RandomMap alone".into()));
         }
+        self.latent.iter().try_for_each(Latent::check)?;
         check_count("the number of chains", self.chains, MAX_RESTARTS)?;
         check_count("the number of mutations", self.mutations.into(), MAX_MUTATIONS.into())
     }
@@ -111,9 +123,17 @@ impl Similarity {
         let mut points = self.points(folder)?;
         let mut log = folder.map(|folder| Log::open(&folder.join(CHAINS_FILE))).transpose()?;
         let (problem, start) = (job.problem, points[points.len() - 1].similarity.count());
+        let (sampler, latent) = (self.sampler.clone(), self.latent.clone());
+        let sigma = latent.as_ref().map_or(0.0, |latent| latent.sweep_sigma(Task::RandomMap));
+        let settings = HillClimbing { sampler, latent, ..HillClimbing::default() };
+        let terrain = Terrain::new(&settings, sigma, Some(job.device))?;
+        let key =
+            |climb| StepKey { seed: self.seed, stream: Task::RandomMap as u32, climb, step: 0 };
         for first in (start..self.chains).step_by(CHAINS_AT_ONCE) {
             let end = self.chains.min(first + CHAINS_AT_ONCE as u64);
-            let chains = (first..end).into_par_iter().map(|chain| self.chain(problem, chain));
+            let keys: Vec<_> = (first..end).map(key).collect();
+            let chains = keys.par_iter().zip(terrain.chains(&keys, self.mutations)?);
+            let chains = chains.map(|(key, programs)| self.compare(problem, key.climb, &programs));
             let chains: Vec<Vec<Row>> = job.device.on_workers(|| chains.collect::<Result<_>>())?;
             for row in chains.iter().flatten() {
                 let point = &mut points[row.mutations as usize - 1];
@@ -130,14 +150,7 @@ impl Similarity {
         Ok(points)
     }
 
-    fn chain(&self, problem: &Problem, chain: u64) -> Result<Vec<Row>> {
-        let key =
-            |step| StepKey { seed: self.seed, stream: Task::RandomMap as u32, climb: chain, step };
-        let mut programs = vec![self.sampler.sample(&mut key(0).rng(0))];
-        for step in 1..=self.mutations {
-            let neighbourhood = self.sampler.neighbourhood(&programs[programs.len() - 1]);
-            programs.push(neighbourhood.draw(&mut key(step).rng(0)));
-        }
+    fn compare(&self, problem: &Problem, chain: u64, programs: &[Program]) -> Result<Vec<Row>> {
         let (start, mutants) = (&programs[0], &programs[1..]);
 
         let mut fresh =

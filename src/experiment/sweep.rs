@@ -1,10 +1,11 @@
 //! The convergence sweep of the thesis's Figures 4.4 and 4.5.
 
-use super::files::{Log, read_log};
-use super::{Convergence, Job, Progress, Setup};
+use super::snapshot::Snapshots;
+use super::{Convergence, Job, Progress, Setup, Shard};
 use crate::error::check_count;
+use crate::files::{Log, read_log, replace};
 use crate::lang::Program;
-use crate::search::{Accept, Climb, HillClimbing};
+use crate::search::{Accept, Climb, HillClimbing, Method};
 use crate::world::{Score, Task};
 use crate::{Error, Result};
 use num_bigint::BigInt;
@@ -12,6 +13,7 @@ use num_rational::BigRational;
 use num_traits::Signed;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::path::Path;
 
 /// The most climbs that a sweep may have.
@@ -35,6 +37,16 @@ pub struct Sweep {
     /// How climbs move.
     #[serde(flatten)]
     pub climbing: HillClimbing,
+    /// Hill climbing, or else CEM or CEBS, whose population is K.
+    #[serde(default, skip_serializing_if = "is_hill_climbing")]
+    pub method: Method,
+    /// Runs just this stretch of each task's climbs.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shard: Option<Shard>,
+}
+
+fn is_hill_climbing(method: &Method) -> bool {
+    *method == Method::Hc
 }
 
 /// A row of climbs.csv.
@@ -52,12 +64,18 @@ struct Row {
 }
 
 impl Row {
-    fn new(tally: &Convergence, evaluations: u64, program: &Program, score: &Score) -> Self {
+    fn new(
+        tally: &Convergence,
+        climb: u64,
+        evaluations: u64,
+        program: &Program,
+        score: &Score,
+    ) -> Self {
         let fraction = score.0.reduced();
         Self {
             task: tally.task(),
             k: tally.k(),
-            climb: tally.restarts(),
+            climb,
             evaluations,
             final_return: score.to_f64(),
             numerator: fraction.numer().to_string(),
@@ -77,14 +95,49 @@ impl Row {
 impl Sweep {
     /// 10,000 climbs with K = 250 and seed 0.
     pub fn new(setup: Setup) -> Self {
-        Self { setup, k: vec![250], restarts: 10_000, seed: 0, climbing: HillClimbing::default() }
+        let (climbing, method) = Default::default();
+        Self { setup, k: vec![250], restarts: 10_000, seed: 0, climbing, method, shard: None }
+    }
+
+    pub(super) fn own_climbs(&self) -> Range<u64> {
+        self.shard.unwrap_or(Shard::WHOLE).stretch(self.restarts)
+    }
+
+    /// The values of K that one pass over the climbs serves. A first-improvement climb holds the
+    /// climbs of all smaller K as its prefixes.
+    fn per_pass(&self) -> usize {
+        if (self.method, self.climbing.accept) == (Method::Hc, Accept::First) {
+            self.k.len()
+        } else {
+            1
+        }
+    }
+
+    /// Writes the rows of all `shards`, which are in order, as one run would have.
+    pub(super) fn merge(&self, shards: &[&Path], out: &Path) -> Result<()> {
+        let passes =
+            itertools::iproduct!(&self.setup.tasks, self.k.chunks(self.per_pass()), shards);
+        replace(&out.join(CLIMBS_FILE), |file| {
+            let mut writer = csv::Writer::from_writer(file);
+            for (&task, k, shard) in passes {
+                for row in
+                    read_log::<Row>(&shard.join(CLIMBS_FILE)).map_err(std::io::Error::other)?
+                {
+                    let row = row.map_err(std::io::Error::other)?;
+                    if row.task == task && k.contains(&row.k) {
+                        writer.serialize(row)?;
+                    }
+                }
+            }
+            writer.flush()
+        })
     }
 
     pub(super) fn check(&self) -> Result<()> {
         if self.k.is_empty() || !self.k.is_sorted_by(|a, b| a < b) {
             return Err(Error::Invalid("a sweep needs values of K in rising order".into()));
         }
-        self.k.iter().try_for_each(|&k| self.climbing.check(k))?;
+        self.k.iter().try_for_each(|&k| self.climbing.check_runs(self.method, k))?;
         check_count("the number of restarts", self.restarts, MAX_RESTARTS)
     }
 
@@ -103,7 +156,7 @@ impl Sweep {
             else {
                 continue;
             };
-            let is_next = row.climb == tally.restarts() && row.climb < self.restarts;
+            let is_next = self.own_climbs().nth(tally.restarts() as usize) == Some(row.climb);
             let Some(score) = row.score().filter(|_| is_next) else {
                 let Row { task, k, climb, .. } = row;
                 return Err(Error::file(
@@ -117,45 +170,65 @@ impl Sweep {
     }
 
     pub(super) fn run(&self, job: Job) -> Result<Vec<Convergence>> {
-        let folder = job.folder.map(|folder| folder.path());
+        let (folder, own) = (job.folder.map(|folder| folder.path()), self.own_climbs());
+        if own.is_empty() {
+            return Ok(Vec::new());
+        }
         let mut tallies = self.tallies(&[job.problem.task()], folder)?;
         let mut log = folder.map(|folder| Log::open(&folder.join(CLIMBS_FILE))).transpose()?;
         let mut engine = job.device.engine(job.problem.clone())?;
 
-        // A first-improvement climb holds the climbs of all smaller K as its prefixes.
-        let per_pass = if self.climbing.accept == Accept::First { self.k.len() } else { 1 };
+        let snapshot_file = format!("progress-{}.cbor", job.problem.task());
+        let mut snapshots = Snapshots::new(folder.map(|folder| folder.join(snapshot_file)));
+        let per_pass = self.per_pass();
         let passes = (self.k.len() / per_pass) as f64;
         let mut earlier_evaluations = 0;
         for (pass, tallies) in tallies.chunks_mut(per_pass).enumerate() {
-            let mut next = tallies.iter().map(Convergence::restarts).min().unwrap_or(0);
+            let mut next = own.start + tallies.iter().map(Convergence::restarts).min().unwrap_or(0);
             let largest_k = tallies[per_pass - 1].k();
-            let mut climbs = self.climbing.climbs(largest_k, self.seed, next..self.restarts)?;
-            let mut waiting = BTreeMap::new();
-            while let Some(finished) = climbs.advance(engine.as_mut())? {
+            let mut climbs =
+                self.climbing.runs(self.method, largest_k, self.seed, next..own.end)?;
+            let (mut waiting, mut started_earlier) = (BTreeMap::new(), climbs.started() + 1);
+            let mut resumed = Some(climbs.resume(&snapshots.read().unwrap_or_default()));
+            while let Some(finished) = resumed
+                .take()
+                .map_or_else(|| climbs.advance(engine.as_mut()), |own| Ok(Some(own)))?
+            {
                 waiting.extend(finished.into_iter().map(|climb| (climb.number, climb)));
                 while let Some(climb) = waiting.remove(&next) {
-                    record(&climb, tallies, log.as_mut())?;
+                    record(&climb, own.start, tallies, log.as_mut())?;
                     next += 1;
                 }
                 log.as_mut().map(Log::flush).transpose()?;
-                let finished = (next + waiting.len() as u64) as f64 / self.restarts as f64;
+                // Of use only if a climb outlasts the time between two snapshots.
+                snapshots.keep(|| {
+                    let is_slow = next < std::mem::replace(&mut started_earlier, climbs.started());
+                    Ok(is_slow.then(|| climbs.snapshot(waiting.values())))
+                })?;
+                let finished =
+                    (next - own.start + waiting.len() as u64) as f64 / (own.end - own.start) as f64;
                 let evaluations = earlier_evaluations + climbs.evaluations();
                 let done = (pass as f64 + finished) / passes;
                 (job.progress)(Progress { done, evaluations, work: engine.work() });
             }
             earlier_evaluations += climbs.evaluations();
         }
-        Ok(tallies)
+        snapshots.remove().map(|()| tallies)
     }
 }
 
-/// Adds a climb to each tally that lacks it.
-fn record(climb: &Climb, tallies: &mut [Convergence], mut log: Option<&mut Log>) -> Result<()> {
-    for tally in tallies.iter_mut().filter(|tally| tally.restarts() == climb.number) {
+/// Adds a climb to each tally that lacks it. They start with climb `first`.
+fn record(
+    climb: &Climb,
+    first: u64,
+    tallies: &mut [Convergence],
+    mut log: Option<&mut Log>,
+) -> Result<()> {
+    for tally in tallies.iter_mut().filter(|tally| first + tally.restarts() == climb.number) {
         let (path, evaluations) = climb.with_k(tally.k());
         let end = &path[path.len() - 1];
         if let Some(log) = &mut log {
-            log.append(&Row::new(tally, evaluations, &end.program, &end.score))?;
+            log.append(&Row::new(tally, climb.number, evaluations, &end.program, &end.score))?;
         }
         tally.add(&end.score, evaluations);
     }

@@ -3,6 +3,7 @@
 use super::node::Place;
 use super::sampler::check_yield;
 use super::{Action, Perception};
+use crate::text::is_space;
 use crate::{Error, Result};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -96,10 +97,25 @@ impl std::str::FromStr for Grammar {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let text = text.replace('\u{a0}', " ");
-        toml::from_str::<GrammarFile>(&text)
-            .map_err(|error| Error::Content(error.to_string().trim_end().to_owned()))?
-            .try_into()
+        Self::over("", text)
+    }
+}
+
+impl Grammar {
+    /// Reads `text`, and takes what it leaves out from `base`, or else from the thesis.
+    pub(crate) fn over(base: &str, text: &str) -> Result<Self> {
+        // Keys are all that is text in a grammar, and their case does not matter.
+        let plain = |c: char| if c != '\n' && is_space(c) { ' ' } else { c.to_ascii_lowercase() };
+        let text: String = text.chars().map(plain).collect();
+        let fault = |error: toml::de::Error| Error::Content(error.to_string().trim_end().into());
+        // Read as it stands first, so that a fault is shown at its place.
+        toml::from_str::<GrammarFile>(&text).map_err(fault)?;
+        let mut tables: BTreeMap<String, toml::Table> = toml::from_str(base).map_err(fault)?;
+        for (name, own) in toml::from_str::<BTreeMap<String, toml::Table>>(&text).map_err(fault)? {
+            tables.entry(name).or_default().extend(own);
+        }
+        let merged = tables.into_iter().map(|(name, table)| (name, table.into()));
+        merged.collect::<toml::Table>().try_into::<GrammarFile>().map_err(fault)?.try_into()
     }
 }
 
@@ -175,6 +191,7 @@ fn weights<const N: usize>(
             return Err(format!("[{title}] has no {name:?}; it has {}", names.join(", ")));
         };
         if weight != 0.0 && !(1e-6..=1e9).contains(&weight) {
+            let name = names[index];
             return Err(format!("{title}.{name} must be 0 or from 1e-6 to 1e9, not {weight}"));
         }
         if given[index].replace(weight).is_some() {

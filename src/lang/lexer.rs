@@ -1,6 +1,7 @@
 //! Splits text into tokens. No token needs a space before or after it, and case is ignored.
 
 use super::{Action, Perception};
+use crate::text::is_space;
 use std::fmt;
 use std::ops::Range;
 
@@ -12,6 +13,8 @@ pub(super) enum Token {
     /// An opening bracket with its letter, such as `w(`.
     Open(char),
     Close(char),
+    /// A bracket with no letter, as in the thesis's `not(h)`.
+    Bare(char),
     /// `R=n`; `None` if n does not fit.
     Count(Option<u32>),
     Unknown,
@@ -26,6 +29,7 @@ impl fmt::Display for Token {
             Self::Perception(perception) => write!(f, "`{}`", perception.name()),
             Self::Open(letter) => write!(f, "`{letter}(`"),
             Self::Close(letter) => write!(f, "`{letter})`"),
+            Self::Bare(bracket) => write!(f, "`{bracket}`"),
             Self::Count(_) => f.write_str("a count such as `R=3`"),
             Self::Unknown => f.write_str("an unknown word"),
             Self::End => f.write_str("the end of the input"),
@@ -40,21 +44,31 @@ const KEYWORDS: [&str; 8] = ["DEF", "run", "WHILE", "REPEAT", "IFELSE", "IF", "E
 pub(super) fn next_token(text: &str, from: usize) -> (Token, Range<usize>) {
     let mut rest = skip_space(&text[from..]);
     while rest.starts_with('#') || rest.starts_with("//") {
-        rest = skip_space(rest.trim_start_matches(|c| c != '\n' && c != '\r'));
+        rest = skip_space(rest.trim_start_matches(|c| !ends_comment(c)));
     }
     if rest.is_empty() {
         return (Token::End, from..from);
     }
     let start = text.len() - rest.len();
-    match word(rest).or_else(|| lettered_sign(rest)) {
+    let bare = |bracket| Some((Token::Bare(bracket), rest.strip_prefix(bracket)?));
+    match lettered_sign(rest).or_else(|| word(rest)).or_else(|| bare('(').or(bare(')'))) {
         Some((token, after)) => (token, start..text.len() - after.len()),
         None => (Token::Unknown, whole_word(text, start)),
     }
 }
 
-/// A byte order mark counts as space: joining files leaves one in front of each part.
-fn is_space(c: char) -> bool {
-    c.is_whitespace() || c == '\u{feff}'
+/// Word processors break lines in more ways than files do.
+fn ends_comment(c: char) -> bool {
+    matches!(c, '\n'..='\r' | '\u{85}' | '\u{2028}' | '\u{2029}')
+}
+
+/// Whether `DEF run` stands anywhere in the text, even in a comment.
+pub(super) fn holds_program(text: &str) -> bool {
+    let starts = text.match_indices(['D', 'd']).map(|(at, _)| word(&text[at..]));
+    starts.flatten().any(|(token, after)| {
+        token == Token::Keyword("DEF")
+            && word(skip_space(after)).is_some_and(|own| own.0 == Token::Keyword("run"))
+    })
 }
 
 fn skip_space(text: &str) -> &str {

@@ -2,7 +2,7 @@
 
 use super::Statement;
 
-/// The lines of a program, which parse back to it.
+/// The lines of some programs, which parse back to them.
 pub(crate) struct Listing {
     pub lines: Vec<String>,
     /// The line on which each statement, known by its address, starts.
@@ -10,13 +10,13 @@ pub(crate) struct Listing {
 }
 
 impl Listing {
-    pub fn new(body: &[Statement]) -> Self {
+    pub fn new(bodies: &[Vec<Statement>]) -> Self {
         let mut listing = Self { lines: Vec::new(), starts: Default::default() };
-        listing.block("DEF run".into(), 'm', body, 0);
+        bodies.iter().for_each(|body| listing.block("DEF run".into(), 'm', body, 0));
         listing
     }
 
-    /// The index of the line of a statement of the listed body.
+    /// The index of the line of a statement of the listed bodies.
     pub fn line_of(&self, statement: *const Statement) -> usize {
         self.starts[&statement]
     }

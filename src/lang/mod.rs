@@ -15,6 +15,7 @@
 //! ```
 
 pub(crate) mod compiler;
+mod composition;
 mod grammar;
 pub(crate) mod instruction;
 mod lexer;
@@ -24,14 +25,17 @@ pub(crate) mod node;
 mod parser;
 mod printer;
 mod program;
+mod reader;
 mod sampler;
 mod syntax;
 mod syntax_error;
+mod table;
 
+pub use composition::{Composition, MAX_COMPOSED};
 pub use grammar::Grammar;
 pub use neighbourhood::Neighbourhood;
-pub use parser::parse_programs;
 pub use program::{MAX_NESTING, MAX_TOKENS, Program};
+pub use reader::{parse_programs, read_compositions, read_programs};
 pub use sampler::{Mutation, Sampler};
 pub use syntax::{Action, Condition, Perception, Statement};
 pub use syntax_error::SyntaxError;

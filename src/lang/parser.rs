@@ -9,13 +9,10 @@ use std::ops::Range;
 
 type Parsed<T> = Result<T, SyntaxError>;
 
-/// Reads any number of programs that follow one another, on one line each or on several.
-///
-/// # Errors
-/// At the first place where the text is no program, or a program is past a limit.
-pub fn parse_programs(text: &str) -> Result<Vec<Program>, SyntaxError> {
+/// Reads one program or more, which follow one another.
+pub(super) fn parse_all(text: &str) -> Parsed<Vec<Program>> {
     let mut parser = Parser::new(text);
-    let mut programs = Vec::new();
+    let mut programs = vec![parser.program()?];
     while parser.token != Token::End {
         programs.push(parser.program()?);
     }
@@ -106,19 +103,20 @@ impl<'a> Parser<'a> {
     fn keyword_and_condition(&mut self) -> Parsed<Condition> {
         self.advance()?;
         self.expect(Token::Open('c'))?;
-        let mut negations = 0;
+        let mut closers = vec![Token::Close('c')];
         while self.token == Token::Keyword("not") {
             self.advance()?;
-            self.expect(Token::Open('c'))?;
-            negations += 1;
+            let is_bare = self.token == Token::Bare('(');
+            self.expect(if is_bare { self.token } else { Token::Open('c') })?;
+            closers.push(if is_bare { Token::Bare(')') } else { Token::Close('c') });
         }
         let Token::Perception(perception) = self.token else {
             let perceptions = Perception::ALL.map(Perception::name).join(", ");
             return Err(self.expected(format!("a condition ({perceptions}, not)")));
         };
         self.advance()?;
-        (0..=negations).try_for_each(|_| self.expect(Token::Close('c')))?;
-        Ok(Condition { perception, negations })
+        closers.iter().rev().try_for_each(|&closer| self.expect(closer))?;
+        Ok(Condition { perception, negations: closers.len() as u16 - 1 })
     }
 
     fn keyword_and_count(&mut self) -> Parsed<u32> {

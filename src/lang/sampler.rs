@@ -141,7 +141,7 @@ impl Grammar {
         Grower { grammar: self, rng, nodes, room, must_fit }.grow(root, Place::ROOT, growth)
     }
 
-    pub(super) fn draw_node(&self, rng: &mut impl Rng, slot: Slot, control_allowed: bool) -> Node {
+    pub(crate) fn draw_node(&self, rng: &mut impl Rng, slot: Slot, control_allowed: bool) -> Node {
         match slot {
             Slot::Count => {
                 Node::Count(self.counts.min + below(rng, self.counts.max - self.counts.min + 1))

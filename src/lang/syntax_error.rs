@@ -16,6 +16,7 @@ pub struct SyntaxError {
     /// What was expected and what was found.
     pub message: String,
     excerpt: String,
+    is_at_end: bool,
 }
 
 impl SyntaxError {
@@ -30,20 +31,33 @@ impl SyntaxError {
             None => printable(before, SHOWN),
         };
         let indent = " ".repeat(lead.chars().count());
-        let marks = "^".repeat(text[span].chars().take(SHOWN).count().max(1));
+        let marks = "^".repeat(text[span.clone()].chars().take(SHOWN).count().max(1));
         // A line ends in LF, CRLF or CR.
         let line_ends = earlier.matches(['\n', '\r']).count() - earlier.matches("\r\n").count();
         Self {
             line: line_ends + 1,
             column: before.chars().count() + 1,
             message,
+            is_at_end: span.is_empty(),
             excerpt: format!("  {lead}{}\n  {indent}{marks}", printable(from_fault, SHOWN)),
         }
+    }
+
+    /// The same fault, if its text starts on this `line` after so many characters.
+    pub(super) fn moved(self, line: usize, indent: usize) -> Self {
+        let column = self.column + if self.line == 1 { indent } else { 0 };
+        Self { line: self.line + line - 1, column, ..self }
+    }
+
+    /// Whether more text could mend it.
+    pub(super) fn is_at_end(&self) -> bool {
+        self.is_at_end
     }
 
     pub(super) fn unexpected(text: &str, span: Range<usize>, expected: impl fmt::Display) -> Self {
         let found = match &text[span.clone()] {
             "" => super::lexer::Token::End.to_string(),
+            "\u{fffd}" => "bytes that are not UTF-8; save the file in that encoding".into(),
             word => format!("`{}`", printable(word, SHOWN)),
         };
         Self::new(text, span, format!("expected {expected}, found {found}"))
@@ -63,7 +77,8 @@ fn printable(text: &str, most: usize) -> String {
 
 impl fmt::Display for SyntaxError {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "line {}, column {}: {}\n{}", self.line, self.column, self.message, self.excerpt)
+        write!(f, "line {}, column {}: {}", self.line, self.column, self.message)?;
+        if self.excerpt.trim() == "^" { Ok(()) } else { write!(f, "\n{}", self.excerpt) }
     }
 }
 

@@ -3,7 +3,7 @@
 use super::drawing_error;
 use super::raster::{FONT, render};
 use crate::Result;
-use crate::experiment::files::replace;
+use crate::files::replace;
 use crate::world::{Frame, Heading, Replay, Size, Tile};
 use resvg::tiny_skia::{Color, IntRect, Pixmap, PixmapPaint, PremultipliedColorU8, Transform};
 use std::collections::HashMap;

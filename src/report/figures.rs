@@ -10,8 +10,11 @@ const LEARNING: &str = "learning-curves";
 const CONVERGENCE: &str = "convergence";
 const SIMILARITY: &str = "similarity";
 pub const PROFILE: &str = "profile";
+pub const TRAINING_LOSSES: &str = "training-losses";
+pub const TRAINING_SHARES: &str = "training-shares";
 /// The file names of all kinds of figure.
-pub const NAMES: [&str; 4] = [LEARNING, CONVERGENCE, SIMILARITY, PROFILE];
+pub const NAMES: [&str; 6] =
+    [LEARNING, CONVERGENCE, SIMILARITY, PROFILE, TRAINING_LOSSES, TRAINING_SHARES];
 
 const POINTS_PER_DECADE: f64 = 30.0;
 
@@ -80,7 +83,12 @@ fn learning(runs: &[Named]) -> Figure {
             rising.take_while(|&mark| mark < named.budget()).chain([named.budget()]).collect();
         marks.dedup();
         let curve = |&task: &Task| {
-            let estimates = marks.iter().map(|&mark| (mark as f64, named.best_after(task, mark)));
+            // A search whose first decodes were invalid has no best return yet.
+            let first = named.searches(task).map(|run| run.steps[0].num_evaluations).max();
+            let estimates = marks
+                .iter()
+                .filter(|&&mark| Some(mark) >= first)
+                .map(|&mark| (mark as f64, named.best_after(task, mark)));
             estimates.filter(|(_, e)| e.count() > 0).map(|(x, e)| Point::mean(x, e)).collect()
         };
         Series { label: named.name.clone(), curves: tasks.iter().map(curve).collect() }

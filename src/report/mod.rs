@@ -8,13 +8,15 @@ mod profile;
 mod raster;
 mod summary;
 mod table;
+mod training;
 
 pub use animation::{MAX_GIF_FRAMES, write_gif};
 pub use table::{Cell, Table};
 
 use crate::error::InFile;
-use crate::experiment::files::{first_foreign_file, replace};
 use crate::experiment::{Measurement, Run};
+use crate::files::{first_foreign_file, replace};
+use crate::latent::TrainingLog;
 use crate::{Error, Result};
 use std::path::Path;
 
@@ -33,18 +35,27 @@ pub struct Report {
     runs: Vec<Named>,
     first_tables: Vec<Table>,
     measurements: Vec<Measurement>,
+    trainings: Vec<(String, TrainingLog)>,
+}
+
+/// A name as it is shown.
+fn label(name: &str, is_complete: bool) -> String {
+    let is_text = |c: char| !c.is_control() && !matches!(c, '\u{fffe}' | '\u{ffff}');
+    let name: String = name.chars().map(|c| if is_text(c) { c } else { '\u{fffd}' }).collect();
+    if is_complete { name } else { name + " (unfinished)" }
 }
 
 impl Report {
     /// Adds a run under a `name`, which may be any text. An unfinished run is marked as such.
     pub fn add_run(&mut self, name: &str, run: Run) {
-        let is_text = |c: char| !c.is_control() && !matches!(c, '\u{fffe}' | '\u{ffff}');
-        let mut name: String =
-            name.chars().map(|c| if is_text(c) { c } else { '\u{fffd}' }).collect();
-        if !run.is_complete {
-            name += " (unfinished)";
-        }
-        self.runs.push(Named { name, run });
+        let shard =
+            run.experiment.shard().map(|shard| format!(" (shard {shard})")).unwrap_or_default();
+        self.runs.push(Named { name: label(&format!("{name}{shard}"), run.is_complete), run });
+    }
+
+    /// The same for a training.
+    pub fn add_training(&mut self, name: &str, log: TrainingLog) {
+        self.trainings.push((label(name, log.is_complete), log));
     }
 
     /// Adds a table in front of those of the runs.
@@ -59,8 +70,10 @@ impl Report {
 
     /// The report's tables.
     pub fn tables(&self) -> Vec<Table> {
-        let made =
-            summary::tables(&self.runs).into_iter().chain(profile::tables(&self.measurements));
+        let made = summary::tables(&self.runs)
+            .into_iter()
+            .chain(profile::tables(&self.measurements))
+            .chain([training::table(&self.trainings)]);
         self.first_tables
             .iter()
             .cloned()
@@ -76,8 +89,10 @@ impl Report {
         Self::check_folder(folder)?;
         let write =
             |name: &str, bytes: &[u8]| replace(&folder.join(name), |file| file.write_all(bytes));
-        let figures =
-            figures::figures(&self.runs).into_iter().chain([profile::figure(&self.measurements)]);
+        let figures = figures::figures(&self.runs)
+            .into_iter()
+            .chain([profile::figure(&self.measurements)])
+            .chain(training::figures(&self.trainings));
         let figures: Vec<_> = figures.filter(|figure| !figure.series.is_empty()).collect();
         let tables = self.tables();
         let drawings = figures.iter().map(plot::draw).collect::<Result<Vec<String>>>()?;

@@ -178,7 +178,7 @@ impl Scale {
             Axis::Unit => format!("{plotted:.1}").replace("-0.0", "0.0").replace('-', "−"),
             _ if plotted.fract().abs() > 1e-9 => String::new(),
             Axis::Counting => format!("{plotted:.0}"),
-            Axis::Log => power_of_ten(plotted as u32),
+            Axis::Log => power_of_ten(plotted.round() as i32),
         }
     }
 }
@@ -238,12 +238,13 @@ fn draw_panel(area: &Area, figure: &Figure, panel: usize) -> Drawn {
     Ok(())
 }
 
-fn power_of_ten(power: u32) -> String {
+fn power_of_ten(power: i32) -> String {
     const RAISED: [char; 10] = ['⁰', '¹', '²', '³', '⁴', '⁵', '⁶', '⁷', '⁸', '⁹'];
     let digits = power
+        .abs()
         .to_string()
         .bytes()
         .map(|digit| RAISED[usize::from(digit - b'0')])
         .collect::<String>();
-    format!("10{digits}")
+    format!("10{}{digits}", if power < 0 { "⁻" } else { "" })
 }

@@ -6,7 +6,7 @@ use crate::engine::Stage;
 use crate::experiment::Measurement;
 use itertools::Itertools;
 
-pub fn tables(measurements: &[Measurement]) -> [Table; 2] {
+pub fn tables(measurements: &[Measurement]) -> [Table; 3] {
     let table = |title, columns: &[&str], cells: fn(&Measurement) -> Vec<Cell>, note: &str| {
         let mut table =
             Table::new(title, ["Task", "Engine", "Batch"].iter().chain(columns).copied());
@@ -32,6 +32,20 @@ pub fn tables(measurements: &[Measurement]) -> [Table; 2] {
     let stage_names = Stage::ALL.map(|stage| format!("{stage:?}"));
     let stage_columns: Vec<&str> =
         ["Elapsed"].into_iter().chain(stage_names.iter().map(String::as_str)).collect();
+    let mut latent = table(
+        "Decoding beside scoring",
+        &[
+            "Decoder's vectors/s",
+            "Decodes/evaluation",
+            "Elapsed ms",
+            "Decoding",
+            "Scoring",
+            "Policy",
+        ],
+        latent,
+        "These times are by the clock. The rest goes to drawing vectors and to selection.",
+    );
+    latent.rows.retain(|row| row.len() == latent.header.len());
     [
         table(
             "Speed",
@@ -45,7 +59,16 @@ pub fn tables(measurements: &[Measurement]) -> [Table; 2] {
             stages,
             "Threads, and the host and the GPU, work at the same time, so the stages may add up to more than the elapsed time.",
         ),
+        latent,
     ]
+}
+
+fn latent(one: &Measurement) -> Vec<Cell> {
+    let Some(work) = one.latent else { return Vec::new() };
+    let times = [one.elapsed, work.decoding, work.scoring, work.policy];
+    let rate = Cell::Count((work.decodes as f64 / work.decoding.as_secs_f64()) as u64);
+    let lead = [rate, Cell::number(one.per_evaluation(work.decodes as f64), 2)];
+    lead.into_iter().chain(times.map(|time| Cell::number(time.as_secs_f64() * 1e3, 1))).collect()
 }
 
 fn rates(one: &Measurement) -> Vec<Cell> {

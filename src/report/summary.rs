@@ -5,7 +5,7 @@ use crate::experiment::{Estimate, Experiment, SeedRun, TABLE_TARGETS};
 use crate::world::Task;
 use itertools::Itertools;
 
-pub fn tables(runs: &[Named]) -> [Table; 7] {
+pub fn tables(runs: &[Named]) -> [Table; 10] {
     let searches: Vec<&Named> =
         runs.iter().filter(|named| matches!(named.run.experiment, Experiment::Search(_))).collect();
     [
@@ -17,6 +17,9 @@ pub fn tables(runs: &[Named]) -> [Table; 7] {
         best_programs(&searches),
         convergence(runs),
         similarity(runs),
+        policies(&searches),
+        models(runs),
+        unfinished(runs),
         differences(runs),
     ]
 }
@@ -129,7 +132,7 @@ fn best_programs(runs: &[&Named]) -> Table {
                 |a: &&SeedRun, b: &&SeedRun| b.best().best_reward.total_cmp(&a.best().best_reward);
             let Some(run) = named.searches(task).min_by(by_return) else { continue };
             let number = |value| Cell::number(value, 3);
-            let program = Cell::Code(run.best().best_program.to_string());
+            let program = Cell::Code(run.best().policy().iter().join(" "));
             let cells = [
                 Cell::Count(run.seed),
                 number(run.best().best_reward),
@@ -192,11 +195,57 @@ fn similarity(runs: &[Named]) -> Table {
     rows.table
 }
 
+fn policies(runs: &[&Named]) -> Table {
+    let title = "The mean return of HPRL's policy: mean and standard error over seeds";
+    let mut rows = PerRun::new(title, "Task", runs.len(), ["First round", "Last round"]);
+    for task in tasks(runs.iter().copied()) {
+        for named in runs {
+            let [first, last]: [Estimate; 2] = [<[_]>::first, <[_]>::last].map(|end| {
+                named
+                    .searches(task)
+                    .filter_map(|run| Some(end(&run.policy_returns)?.mean_return))
+                    .collect()
+            });
+            if first.count() > 0 {
+                rows.push(task_cell(task), named, [first.into(), last.into()]);
+            }
+        }
+    }
+    rows.table
+}
+
+fn models(runs: &[Named]) -> Table {
+    let mut table = Table::new("Models", ["Run", "Model"]);
+    let row = |named: &Named| {
+        let model = super::label(&named.run.experiment.latent()?.model.to_string(), true);
+        Some(vec![Cell::Text(named.name.clone()), Cell::Text(model)])
+    };
+    table.rows = runs.iter().filter_map(row).collect();
+    table
+}
+
+fn unfinished(runs: &[Named]) -> Table {
+    let mut table = Table::new("Runs that are not whole", ["Run", "Share of its work done"]);
+    let partial = runs
+        .iter()
+        .filter(|named| !named.run.is_complete || named.run.experiment.shard().is_some());
+    table.rows = partial
+        .map(|named| vec![Cell::Text(named.name.clone()), Cell::number(named.run.done, 3)])
+        .collect();
+    table
+}
+
 /// The parameters in which runs of the same kind differ, so that no comparison hides them.
 fn differences(runs: &[Named]) -> Table {
     let flatten = |named: &Named| {
         let mut parameters = named.run.experiment.parameters();
         parameters.retain(|name, _| name != "tasks" && name != "sizes");
+        if let Some(serde_json::Value::Object(latent)) = parameters.shift_remove("latent") {
+            parameters.extend(latent);
+            parameters["model"] = parameters["model"]["sha256"].take();
+        }
+        parameters.entry("space").or_insert("programmatic".into());
+        parameters.entry("method").or_insert("hc".into());
         for (task, size) in &named.run.experiment.setup().sizes {
             parameters.insert(format!("size of {task}"), size.to_string().into());
         }

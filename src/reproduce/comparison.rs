@@ -9,7 +9,7 @@ use crate::world::Task;
 use std::time::Instant;
 
 /// Table 4.1's column for hill climbing: mean and standard error, in the order of the tasks.
-const TABLE_4_1: [(f64, f64); 10] = [
+pub const TABLE_4_1: [(f64, f64); 10] = [
     (1.0, 0.0),
     (1.0, 0.0),
     (1.0, 0.0),
@@ -35,7 +35,7 @@ const ORIGINAL_SIMILARITY: [(u32, f64, f64); 5] = [
 /// Table C.1, in microseconds.
 const TABLE_C_1: f64 = 2100.0;
 
-const SNAKE_NOTE: &str = "Snake differs: here every episode gets the same food, while the thesis's \
+pub const SNAKE_NOTE: &str = "Snake differs: here every episode gets the same food, while the thesis's \
     code goes on drawing it, so that its search keeps the best of many noisy scores.";
 const ONLY_PLOTTED: &str = "The thesis gives this as a plot, with no numbers.";
 const SIZES_NOTE: &str = "Every grid but CleanHouse's is 8x8, as in the thesis's script.";
@@ -67,12 +67,13 @@ pub fn table(preset: Preset, results: &Results) -> Table {
             neighbour_time(),
             &["The thesis timed Python on its own machine; this is one thread of this one."],
         ),
+        _ => (Table::new(preset.name(), [""; 0]), &["It has no programmatic half."]),
     };
     table.notes.extend(notes.iter().map(|&note| note.to_owned()));
     table
 }
 
-fn over_seeds(results: &Results, task: Task, value: impl Fn(&SeedRun) -> f64) -> Cell {
+pub fn over_seeds(results: &Results, task: Task, value: impl Fn(&SeedRun) -> f64) -> Cell {
     results.searches.iter().filter(|run| run.task == task).map(value).collect::<Estimate>().into()
 }
 

@@ -1,6 +1,12 @@
-//! The thesis's tables and figures of the programmatic space, as presets.
+//! The thesis's tables and figures as presets. Most have a programmatic and a latent half.
 
 mod comparison;
+mod latent;
+mod latent_comparison;
+
+#[cfg(feature = "latent")]
+pub use latent::rule_trainings;
+pub use latent::{Planned, rule_searches};
 
 use crate::experiment::{Experiment, Results, SearchRuns, Setup, Similarity, Sweep};
 use crate::lang::{Mutation, Sampler};
@@ -11,13 +17,13 @@ use crate::world::{Size, Task};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 #[non_exhaustive]
 pub enum Preset {
-    /// Hill climbing's returns after 10^6 evaluations
+    /// The returns after 10^6 evaluations
     #[value(name = "table-4.1")]
     Table41,
-    /// Its learning curves
+    /// Learning curves
     #[value(name = "figure-4.1")]
     Figure41,
-    /// Its learning curves in crashable worlds
+    /// Learning curves in crashable worlds
     #[value(name = "figure-4.2")]
     Figure42,
     /// Behaviour similarity and identity rate
@@ -32,6 +38,18 @@ pub enum Preset {
     /// The time to make a neighbour
     #[value(name = "appendix-c")]
     AppendixC,
+    /// Convergence rates of hill climbing, CEM and CEBS in the latent space
+    #[value(name = "figure-4.6")]
+    Figure46,
+    /// Each space started from the other's initial distribution
+    #[value(name = "appendix-e")]
+    AppendixE,
+    /// Climbing in the latent space from a good DoorKey program
+    #[value(name = "appendix-f")]
+    AppendixF,
+    /// Not in the thesis: trains a VAE on short and one on long programs, and compares CEBS in them
+    #[value(name = "training-rules")]
+    TrainingRules,
 }
 
 /// How much of an experiment to run.
@@ -55,12 +73,21 @@ impl Preset {
         clap::ValueEnum::to_possible_value(&self).expect("none is hidden").get_name().to_owned()
     }
 
-    /// The experiment behind it, with a name that presets share if they share the experiment.
+    /// Whether any of it runs without a model.
+    pub fn has_programmatic_half(self) -> bool {
+        !matches!(self, Self::Figure46 | Self::AppendixE | Self::AppendixF | Self::TrainingRules)
+    }
+
+    /// The experiment of that half, with a name that presets share if they share the experiment.
     /// Appendix C has none: its timing is taken by [`Self::comparison`].
     pub fn experiment(self, scale: Scale) -> Option<(&'static str, Experiment)> {
         Some(match self {
-            Self::Table41 | Self::Figure41 => ("hc", searches(false, scale.pick(32, 8), scale)),
-            Self::Figure42 => ("hc-crashable", searches(true, scale.pick(16, 8), scale)),
+            Self::Table41 | Self::Figure41 => {
+                ("hc", Experiment::Search(searches(false, scale.pick(32, 8), scale)))
+            }
+            Self::Figure42 => {
+                ("hc-crashable", Experiment::Search(searches(true, scale.pick(16, 8), scale)))
+            }
             Self::Figure43 => {
                 let chains = scale.pick(1000, 250);
                 (
@@ -68,9 +95,13 @@ impl Preset {
                     Experiment::Similarity(Similarity { chains, ..Similarity::default() }),
                 )
             }
-            Self::Figure44 => ("sweep-k250", sweep(&[250], scale.pick(10_000, 500))),
-            Self::Figure45 => ("sweep-k10-k1000", sweep(&[10, 1000], scale.pick(250, 100))),
-            Self::AppendixC => return None,
+            Self::Figure44 => {
+                ("sweep-k250", Experiment::Sweep(sweep(&[250], scale.pick(10_000, 500))))
+            }
+            Self::Figure45 => {
+                ("sweep-k10-k1000", Experiment::Sweep(sweep(&[10, 1000], scale.pick(250, 100))))
+            }
+            _ => return None,
         })
     }
 
@@ -102,19 +133,19 @@ fn extent(experiment: &Experiment) -> String {
     }
 }
 
-fn searches(crashable: bool, seeds: u64, scale: Scale) -> Experiment {
+fn searches(crashable: bool, seeds: u64, scale: Scale) -> SearchRuns {
     let mut runs = SearchRuns::new(Setup { crashable, ..Setup::new(Task::BENCHMARK, 16) });
     runs.setup.sizes.insert(Task::Maze, Size::new(12, 12));
     runs.seeds = (1..=seeds).collect();
     runs.search.budget = scale.pick(1_000_000, 100_000);
     runs.search.climbing.sampler = Sampler::new(Mutation::Shallow);
-    Experiment::Search(runs)
+    runs
 }
 
-fn sweep(k: &[u32], restarts: u64) -> Experiment {
+fn sweep(k: &[u32], restarts: u64) -> Sweep {
     let mut setup = Setup::new(Task::BENCHMARK, 32);
     for (_, size) in setup.sizes.iter_mut().filter(|(task, _)| **task != Task::CleanHouse) {
         *size = Size::new(8, 8);
     }
-    Experiment::Sweep(Sweep { k: k.to_vec(), restarts, ..Sweep::new(setup) })
+    Sweep { k: k.to_vec(), restarts, ..Sweep::new(setup) }
 }

@@ -1,13 +1,15 @@
 //! One climb, as a state machine that asks for scans and is told their results.
 
 use super::Accept;
-use crate::engine::{Neighbour, Scan};
+use super::terrain::Point;
+use crate::engine::Scan;
 use crate::lang::{Program, Sampler};
 use crate::random::StepKey;
 use crate::world::Score;
+use serde::{Deserialize, Serialize};
 
-/// A finished climb.
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// A finished climb, or run of CEM or CEBS.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Climb {
     /// The seed of its experiment.
@@ -44,18 +46,26 @@ impl Climb {
 }
 
 /// A program that scored more than all before it.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Improvement {
     /// Which evaluation scored it, counted from 1.
     pub evaluation: u64,
     /// The program.
     pub program: Program,
+    /// In HPRL, the programs that run after it.
+    pub later_programs: Vec<Program>,
     /// Its score.
     pub score: Score,
 }
 
-#[derive(Debug)]
+impl Improvement {
+    pub(super) fn new(evaluation: u64, program: Program, score: Score) -> Self {
+        Self { evaluation, program, later_programs: Vec::new(), score }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Climber {
     pub climb: Climb,
     key: StepKey,
@@ -64,6 +74,9 @@ pub(super) struct Climber {
     parent: usize,
     /// How many of them have been.
     scanned: u32,
+    /// In the latent space, the vectors of that program and of the path's last.
+    pub parent_vector: Vec<f32>,
+    best_vector: Vec<f32>,
 }
 
 impl Climber {
@@ -72,11 +85,19 @@ impl Climber {
         key: StepKey,
         k: u32,
         most_evaluations: u64,
-        (program, score): (Program, Score),
+        Point { program, score, vector }: Point,
     ) -> Self {
-        let path = vec![Improvement { evaluation: 1, program, score }];
+        let path = vec![Improvement::new(1, program, score)];
         let climb = Climb { seed: key.seed, number: key.climb, k, evaluations: 1, path };
-        let mut climber = Self { climb, key, most_evaluations, parent: 0, scanned: 0 };
+        let mut climber = Self {
+            climb,
+            key,
+            most_evaluations,
+            parent: 0,
+            scanned: 0,
+            parent_vector: Vec::new(),
+            best_vector: vector,
+        };
         climber.begin_step();
         climber
     }
@@ -100,16 +121,13 @@ impl Climber {
     }
 
     /// Takes in the result of a scan that reached up to neighbour `end`.
-    pub fn record(&mut self, accept: Accept, end: u32, better: Option<Neighbour>) {
-        let end = better.as_ref().map_or(end, |better| better.index + 1);
+    pub fn record(&mut self, accept: Accept, end: u32, better: Option<(u32, Point)>) {
+        let end = better.as_ref().map_or(end, |(index, _)| index + 1);
         self.climb.evaluations += u64::from(end - self.scanned);
         self.scanned = end;
-        if let Some(Neighbour { program, score, .. }) = better {
-            self.climb.path.push(Improvement {
-                evaluation: self.climb.evaluations,
-                program,
-                score,
-            });
+        if let Some((_, Point { program, score, vector })) = better {
+            self.climb.path.push(Improvement::new(self.climb.evaluations, program, score));
+            self.best_vector = vector;
             if accept == Accept::Best {
                 self.skip_step_if_perfect();
             }
@@ -122,6 +140,7 @@ impl Climber {
 
     fn begin_step(&mut self) {
         self.parent = self.climb.path.len() - 1;
+        self.parent_vector = std::mem::take(&mut self.best_vector);
         self.key.step += 1;
         self.scanned = 0;
         self.skip_step_if_perfect();

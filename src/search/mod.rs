@@ -1,4 +1,4 @@
-//! Hill climbing and searches with restarts, many at a time so that each batch is large.
+//! Hill climbing in both spaces, CEM, CEBS and HPRL, many at a time so that each batch is large.
 //!
 //! ```
 //! use karel_gpu::engine::Device;
@@ -19,10 +19,21 @@
 
 mod climber;
 mod hill_climbing;
+#[cfg(feature = "latent")]
+mod hprl;
+mod latent;
+mod mapper;
 mod pool;
+mod population;
 mod restarts;
+mod searches;
 mod stitcher;
+mod terrain;
 
 pub use climber::{Climb, Improvement};
 pub use hill_climbing::{Accept, Climbs, HillClimbing, MAX_BATCH, MAX_K};
-pub use restarts::{MAX_BUDGET, Method, Search, SearchResult, Searches, scheduled_k};
+pub use latent::{DEFAULT_POPULATION, Latent, MAX_POPULATION, Ppo, Space, Variant};
+pub use mapper::LatentWork;
+pub use restarts::scheduled_k;
+pub use searches::{MAX_BUDGET, Method, Round, Search, SearchResult, Searches};
+pub(crate) use terrain::Terrain;

@@ -1,35 +1,20 @@
-//! Searches: climbs that restart until a perfect score or the end of a budget.
+//! Searches whose climbs restart until a perfect score or the end of a budget.
 
-use super::pool::{MAX_RUNNING, Pool};
+use super::mapper::nothing_valid;
+use super::pool::{MAX_RUNNING, Pool, Walker};
+use super::searches::{Strategy, from_snapshot, to_snapshot};
 use super::stitcher::{Plan, Stitcher};
-use super::{HillClimbing, Improvement};
+use super::terrain::Terrain;
+use super::{LatentWork, Search, SearchResult};
 use crate::Result;
 use crate::engine::Engine;
-use crate::error::check_count;
-use crate::lang::Program;
-use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
-
-/// The largest budget of a search.
-pub const MAX_BUDGET: u64 = 1_000_000_000_000;
+use std::collections::{BTreeMap, HashMap};
 
 /// No more seeds run at once than keep the engine busy with so many climbs each. The others wait,
-/// so that seeds finish one after another and an interruption loses few.
+/// so that seeds finish one after another.
 const CLIMBS_PER_SEED: usize = 8;
-
-/// How a search spends its budget.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
-pub enum Method {
-    /// Hill climbing with restarts and a fixed K
-    #[default]
-    Hc,
-    /// Hill climbing whose K grows from 32 to 2,048 as the budget is spent
-    ScheduledHc,
-    /// Sampling alone
-    Random,
-}
+/// A search that has found no valid program in so many evaluations is given up.
+pub(super) const MOST_INVALID: u64 = 10_000;
 
 /// The K of a scheduled climb that starts when `spent` evaluations of `budget` have been made.
 pub fn scheduled_k(spent: u64, budget: u64) -> u32 {
@@ -42,77 +27,10 @@ pub fn scheduled_k(spent: u64, budget: u64) -> u32 {
     (32.0 * libm::pow(64.0, growth)).ceil() as u32
 }
 
-/// The settings of a search. The default is hill climbing with K = 250 for 10^6 evaluations.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Search {
-    /// How the budget is spent.
-    pub method: Method,
-    /// The K of [`Method::Hc`].
-    pub k: u32,
-    /// The most evaluations that a seed makes.
-    pub budget: u64,
-    /// How climbs move.
-    #[serde(flatten)]
-    pub climbing: HillClimbing,
-    /// Programs that are scored first, and then climbed from, best first, before any restart.
-    pub init: Vec<Program>,
-}
+/// A seed's search so far, with the climb that is to be stitched next if that is under way.
+type Saved = (Stitcher, Option<Walker>);
 
-impl Default for Search {
-    fn default() -> Self {
-        let climbing = HillClimbing::default();
-        Self { method: Method::Hc, k: 250, budget: 1_000_000, climbing, init: Vec::new() }
-    }
-}
-
-impl Search {
-    /// Prepares a search for each of the distinct `seeds`, and scores the `init` programs.
-    ///
-    /// # Errors
-    /// If a setting is 0 or past its limit, or the engine fails.
-    pub fn start(&self, seeds: &[u64], engine: &mut dyn Engine) -> Result<Searches> {
-        self.check()?;
-        let mut unstarted = seeds.to_vec();
-        unstarted.sort_by(|a, b| b.cmp(a));
-        unstarted.dedup();
-        Ok(Searches {
-            plan: Plan::new(self, engine)?,
-            pool: Pool::new(self.climbing.clone()),
-            unstarted,
-            running: BTreeMap::new(),
-            finished_evaluations: 0,
-        })
-    }
-
-    pub(crate) fn check(&self) -> Result<()> {
-        self.climbing.check(self.k)?;
-        check_count("the budget", self.budget, MAX_BUDGET)
-    }
-}
-
-/// A finished search.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct SearchResult {
-    /// Its seed.
-    pub seed: u64,
-    /// The budget, or the evaluation that found a perfect score.
-    pub evaluations: u64,
-    /// Each program that scored more than all before it.
-    pub improvements: Vec<Improvement>,
-}
-
-impl SearchResult {
-    /// The first program with the best score.
-    pub fn best(&self) -> &Improvement {
-        self.improvements.last().expect("a search makes at least one evaluation")
-    }
-}
-
-/// Searches in progress, from [`Search::start`]. Memory does not grow with the budget.
-#[derive(Debug)]
-pub struct Searches {
+pub(super) struct Restarts {
     plan: Plan,
     pool: Pool,
     /// Highest first.
@@ -121,16 +39,59 @@ pub struct Searches {
     finished_evaluations: u64,
 }
 
-impl Searches {
-    /// Does a batch of work and returns the searches that it finished, which may be none. Returns
-    /// `None` once all have been returned. Every call must get an engine for the same problem.
-    ///
-    /// # Errors
-    /// If the engine fails.
-    pub fn advance(&mut self, engine: &mut dyn Engine) -> Result<Option<Vec<SearchResult>>> {
-        let (plan, climbs) =
-            (&self.plan, (engine.appetite().climbs as usize).clamp(1, MAX_RUNNING));
-        while self.running.len() < climbs.div_ceil(CLIMBS_PER_SEED)
+impl Restarts {
+    pub fn new(
+        search: &Search,
+        mut unstarted: Vec<u64>,
+        snapshot: &[u8],
+        engine: &mut dyn Engine,
+    ) -> Result<Self> {
+        let (task, latent) = (engine.problem().task(), search.climbing.latent.as_ref());
+        let sigma = latent.map_or(0.0, |latent| latent.search_sigma(search.method, task));
+        let terrain = Terrain::new(&search.climbing, sigma, engine.device())?;
+        let plan = Plan::new(search, &terrain, engine)?;
+        let breeding =
+            latent.and_then(|latent| latent.breeding(search.method, latent.variant, task));
+        let (mut pool, mut running) =
+            (Pool::new(&search.climbing, terrain, breeding), BTreeMap::new());
+        for (stitcher, walker) in from_snapshot::<Saved>(snapshot) {
+            let seed = stitcher.result.seed;
+            if let Ok(place) = unstarted.binary_search_by(|other| seed.cmp(other)) {
+                unstarted.remove(place);
+                running.insert(seed, stitcher.resumed(walker.is_some()));
+                pool.running.extend(walker);
+            }
+        }
+        Ok(Self { plan, pool, unstarted, running, finished_evaluations: 0 })
+    }
+
+    /// For each seed, the climb that is to be stitched next, if that is under way.
+    fn next_climbs(&self) -> impl Iterator<Item = &Walker> {
+        let is_next =
+            |walker: &&Walker| self.running[&walker.climb().seed].stitched == walker.climb().number;
+        self.pool.running.iter().filter(is_next)
+    }
+
+    fn check_validity(&self) -> Result<()> {
+        let has_none = |seed| self.running[&seed].result.improvements.is_empty();
+        let climbs = self.next_climbs().map(Walker::climb);
+        let fruitless = climbs.filter(|climb| climb.path.is_empty() && has_none(climb.seed));
+        let spent =
+            fruitless.map(|climb| self.running[&climb.seed].result.evaluations + climb.evaluations);
+        spent
+            .max()
+            .filter(|&spent| spent >= MOST_INVALID)
+            .map_or(Ok(()), |spent| Err(nothing_valid(spent)))
+    }
+}
+
+impl Strategy for Restarts {
+    fn advance(&mut self, engine: &mut dyn Engine) -> Result<Option<Vec<SearchResult>>> {
+        let (plan, appetite) = (&self.plan, self.pool.terrain.appetite(engine));
+        let climbs = (appetite.climbs as usize).clamp(1, MAX_RUNNING);
+        let wanted =
+            if plan.has_one_climb() { 2 * climbs } else { climbs.div_ceil(CLIMBS_PER_SEED) };
+        while self.running.len() < wanted
             && let Some(seed) = self.unstarted.pop()
         {
             self.running.insert(seed, Stitcher::new(plan, seed));
@@ -139,7 +100,7 @@ impl Searches {
         if seeds == 0 {
             return Ok(None);
         }
-        let window = climbs.div_ceil(seeds)..=MAX_RUNNING / seeds;
+        let window = climbs.div_ceil(seeds)..=(MAX_RUNNING / seeds).max(1);
         let starts = self
             .running
             .values_mut()
@@ -151,15 +112,30 @@ impl Searches {
         let finished = self.running.extract_if(.., |_, stitcher| stitcher.is_finished(plan));
         let finished: Vec<_> = finished.map(|(_, stitcher)| stitcher.result).collect();
         if !finished.is_empty() {
-            self.pool.retain(|climb| self.running.contains_key(&climb.seed));
+            self.pool.running.retain(|walker| self.running.contains_key(&walker.climb().seed));
         }
+        if let Some(empty) = finished.iter().find(|result| result.improvements.is_empty()) {
+            return Err(nothing_valid(empty.evaluations));
+        }
+        self.check_validity()?;
         self.finished_evaluations += finished.iter().map(|result| result.evaluations).sum::<u64>();
         Ok(Some(finished))
     }
 
-    /// The evaluations so far of all searches, counted as if each ran alone.
-    pub fn evaluations(&self) -> u64 {
-        let running = self.running.values().map(|stitcher| stitcher.result.evaluations);
-        self.finished_evaluations + running.sum::<u64>()
+    fn evaluations(&self) -> u64 {
+        let stitched: u64 = self.running.values().map(|stitcher| stitcher.result.evaluations).sum();
+        // The one climb of Table 4.1's CEM is not stitched until the search ends.
+        let unstitched = if self.plan.has_one_climb() { self.pool.evaluations() } else { 0 };
+        self.finished_evaluations + stitched + unstitched
+    }
+
+    fn latent_work(&self) -> LatentWork {
+        self.pool.terrain.work()
+    }
+
+    fn snapshot(&self) -> Result<Vec<u8>> {
+        let next: HashMap<_, _> = self.next_climbs().map(|own| (own.climb().seed, own)).collect();
+        let saved = self.running.iter().map(|(seed, stitcher)| (stitcher, next.get(seed)));
+        Ok(to_snapshot(&saved.collect::<Vec<_>>()))
     }
 }

@@ -1,11 +1,12 @@
 //! One seed's search. Its climbs run side by side, and are put together in order as they finish.
 
 use super::pool::Start;
-use super::{Accept, Climb, Improvement, Method, Search, SearchResult, scheduled_k};
+use super::terrain::{Point, Terrain};
+use super::{Accept, Climb, Improvement, Method, Search, SearchResult, Variant, scheduled_k};
 use crate::Result;
 use crate::engine::Engine;
-use crate::lang::Program;
-use crate::world::Score;
+use crate::world::Task;
+use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
@@ -20,41 +21,40 @@ pub(super) struct Plan {
     /// A search once it has scored the `init` programs.
     opening: SearchResult,
     /// Those programs, best first.
-    initials: Vec<(Program, Score)>,
+    initials: Vec<Point>,
+    task: Task,
 }
 
 impl Plan {
-    pub fn new(search: &Search, engine: &mut dyn Engine) -> Result<Self> {
+    pub fn new(search: &Search, terrain: &Terrain, engine: &mut dyn Engine) -> Result<Self> {
         let programs = &search.init[..search.budget.min(search.init.len() as u64) as usize];
-        let mut initials: Vec<_> = programs.iter().cloned().zip(engine.score(programs)?).collect();
-        let mut opening = SearchResult { seed: 0, evaluations: 0, improvements: Vec::new() };
-        for (program, score) in initials.iter().cloned() {
+        let (mut initials, mut opening) = (terrain.locate(engine, programs)?, SearchResult::new(0));
+        for Point { program, score, .. } in initials.iter().cloned() {
             let before = opening.evaluations;
-            extend(
-                &mut opening,
-                search.budget,
-                before,
-                &[Improvement { evaluation: 1, program, score }],
-                1,
-            );
+            extend(&mut opening, search.budget, before, &[Improvement::new(1, program, score)], 1);
         }
-        initials.sort_by(|(_, a), (_, b)| b.cmp(a));
-        Ok(Self { search: search.clone(), opening, initials })
+        initials.sort_by(|a, b| b.score.cmp(&a.score));
+        Ok(Self { search: search.clone(), opening, initials, task: engine.problem().task() })
+    }
+
+    /// Table 4.1's CEM never restarts.
+    pub fn has_one_climb(&self) -> bool {
+        let variant = self.search.climbing.latent.as_ref().map(|latent| latent.variant);
+        (self.search.method, variant) == (Method::Cem, Some(Variant::Table))
     }
 
     /// The K of a climb that starts after `spent` evaluations. Sampling is climbing with K = 0.
     fn k(&self, spent: u64) -> u32 {
         let Search { method, k, budget, .. } = self.search;
-        match method {
-            Method::Hc => k,
-            Method::ScheduledHc => scheduled_k(spent.min(budget), budget),
-            Method::Random => 0,
+        match (method, &self.search.climbing.latent) {
+            (Method::ScheduledHc, _) => scheduled_k(spent.min(budget), budget),
+            (Method::Random, _) => 0,
+            (Method::Cem | Method::Cebs, Some(latent)) => {
+                latent.search_population(method, self.task)
+            }
+            _ => k,
         }
     }
-}
-
-fn is_solved(result: &SearchResult) -> bool {
-    result.improvements.last().is_some_and(|best| best.score.is_perfect())
 }
 
 /// Adds a climb's `path` and `evaluations`, counted on from `offset`, up to where the search stops.
@@ -72,19 +72,26 @@ fn extend(
                 .push(Improvement { evaluation: offset + step.evaluation, ..step.clone() });
         }
     }
-    result.evaluations =
-        if is_solved(result) { result.best().evaluation } else { budget.min(offset + evaluations) };
+    result.evaluations = if result.is_solved() {
+        result.best().evaluation
+    } else {
+        budget.min(offset + evaluations)
+    };
 }
 
-#[derive(Debug)]
+/// What is stitched is stored. The climbs that are ahead of it are run again.
+#[derive(Debug, Serialize, Deserialize)]
 pub(super) struct Stitcher {
     pub result: SearchResult,
     /// Climbs `0..stitched` are in the result, and climbs `0..started` have been started.
-    stitched: u64,
+    pub stitched: u64,
+    #[serde(skip)]
     started: u64,
     /// Finished climbs that wait for earlier ones.
+    #[serde(skip)]
     waiting: BTreeMap<u64, Climb>,
     /// The next climb to be stitched ran with too small a K.
+    #[serde(skip)]
     must_rerun: bool,
 }
 
@@ -94,8 +101,13 @@ impl Stitcher {
         Self { result, stitched: 0, started: 0, waiting: BTreeMap::new(), must_rerun: false }
     }
 
+    /// For one that was stored, with or without its next climb.
+    pub fn resumed(self, has_climb: bool) -> Self {
+        Self { started: self.stitched + u64::from(has_climb), ..self }
+    }
+
     pub fn is_finished(&self, plan: &Plan) -> bool {
-        self.result.evaluations == plan.search.budget || is_solved(&self.result)
+        self.result.evaluations == plan.search.budget || self.result.is_solved()
     }
 
     /// Another climb to start, if the number under way is below what `window` and the budget allow.
@@ -110,7 +122,7 @@ impl Stitcher {
             // A best-of-K climb cannot be cut to a smaller K, so its K must be known in advance.
             let in_turn = plan.search.method == Method::ScheduledHc
                 && plan.search.climbing.accept == Accept::Best;
-            let most = if in_turn { 1 } else { *window.end() as u64 };
+            let most = if in_turn || plan.has_one_climb() { 1 } else { *window.end() as u64 };
             let allowed = wanted.min(most).min(left.div_ceil(typical_cost));
             if self.is_finished(plan) || self.started - self.stitched >= allowed {
                 return None;

@@ -2,7 +2,9 @@
 
 use super::grid::{Board, Cell, Grid, Heading, Robot};
 use super::{MAX_SIDE, MAX_STATES, Size};
+use crate::text::is_space;
 use crate::{Error, Result};
+use itertools::Itertools;
 use std::fmt;
 
 /// Maps for [`ProblemBuilder::build_on`](super::ProblemBuilder::build_on). `parse` reads grids that
@@ -59,14 +61,18 @@ impl std::str::FromStr for Maps {
 
     fn from_str(text: &str) -> Result<Self> {
         let text = text.replace("\r\n", "\n").replace('\u{feff}', "");
-        let lines = (1..).zip(text.split(['\n', '\r']).map(str::trim));
-        let lines: Vec<Line> = lines.filter(|(_, line)| !line.starts_with("//")).collect();
+        let is_padding = |c: char| is_space(c) || c == '"';
+        let lines = (1..).zip(text.split(['\n', '\r']).map(|line| line.trim_matches(is_padding)));
+        let blocks =
+            lines.filter(|(_, line)| !line.starts_with("//")).chunk_by(|(_, line)| line.is_empty());
         let mut maps = Vec::new();
-        for block in lines.split(|(_, line)| line.is_empty()).filter(|block| !block.is_empty()) {
+        for (_, block) in blocks.into_iter().filter(|(is_blank, _)| !is_blank) {
+            // Enough to see that a map is too high.
+            let block: Vec<Line> = block.take(100 * MAX_SIDE).collect();
             if maps.len() == MAX_STATES as usize {
                 return Err(fault(block[0].0, format!("there may be at most {MAX_STATES} maps")));
             }
-            maps.push(read_map(block)?);
+            maps.push(read_map(&block)?);
         }
         if maps.is_empty() {
             return Err(Error::Content("there is no map".into()));
@@ -83,7 +89,10 @@ fn read_map(block: &[Line]) -> Result<Map> {
     let Some(&(_, first_row)) = rows.first() else {
         return Err(fault(line, "a `robot` line must stand right under its grid"));
     };
-    let size = Size::new(rows.len(), first_row.chars().count());
+    // The first row is all walls, so spaces in it can only stand between cells.
+    let is_spaced = first_row.contains(is_space);
+    let cells = |row: &str| row.replace(|c| is_spaced && is_space(c), "");
+    let size = Size::new(rows.len(), cells(first_row).chars().count());
     if size.height.max(size.width) > MAX_SIDE {
         return Err(fault(line, format!("a map may be at most {MAX_SIDE}x{MAX_SIDE}, not {size}")));
     }
@@ -91,6 +100,13 @@ fn read_map(block: &[Line]) -> Result<Map> {
     let mut grid = Grid::solid(size);
     let (mut robots, mut doors) = (Vec::new(), Vec::new());
     for (row, &(line, text)) in rows.iter().enumerate() {
+        if is_spaced && text.split(is_space).any(|cell| cell.chars().nth(1).is_some()) {
+            return Err(fault(
+                line,
+                "the first row has spaces between its cells, so each needs them, and a cell is one symbol",
+            ));
+        }
+        let text = &cells(text);
         check_row(text, size.width).map_err(|message| fault(line, message))?;
         for (column, symbol) in text.chars().enumerate().filter(|&(_, symbol)| symbol != '#') {
             if [0, size.height - 1].contains(&row) || [0, size.width - 1].contains(&column) {
@@ -128,6 +144,7 @@ fn check_row(text: &str, width: usize) -> Result<(), String> {
             Err("a row may hold no space: write `.` for an empty cell, and `//` before a comment"
                 .into())
         }
+        (Some(char::REPLACEMENT_CHARACTER), _) => Err("the text is not UTF-8".into()),
         (Some(symbol), _) => Err(format!("{symbol:?} is none of # . 0-9 D ^ > v <")),
         (None, cells) if cells != width => {
             Err(format!("ragged rows: this one has {cells} cells and the map's first has {width}"))
@@ -137,7 +154,7 @@ fn check_row(text: &str, width: usize) -> Result<(), String> {
 }
 
 fn read_robot(text: &str, grid: &Grid) -> Option<Robot> {
-    let words = text.split(|c: char| c.is_whitespace() || ",:".contains(c));
+    let words = text.split(|c: char| is_space(c) || ",:".contains(c));
     let [_, row, column, heading] = words.filter(|word| !word.is_empty()).collect::<Vec<_>>()[..]
     else {
         return None;

@@ -68,25 +68,39 @@ pub struct TraceStep {
 
 /// Runs `program` from `state`, a state of the problem's task, under the problem's rules.
 pub fn trace(problem: &Problem, program: &Program, state: &State) -> Trace {
-    run(problem, &program.statements(), state, &mut |_, _| {}).0
+    trace_composed(problem, std::slice::from_ref(program), state)
 }
 
-/// Sees the world at the start, with no statement, and after each action.
-pub(super) type Watch<'a> = &'a mut dyn FnMut(Option<&Statement>, Scene);
+/// Runs `programs` one after another in one world. The call limit or a revisit ends just the
+/// program that meets it, and each starts with no calls made and no states seen.
+pub fn trace_composed(problem: &Problem, programs: &[Program], state: &State) -> Trace {
+    let bodies: Vec<_> = programs.iter().map(Program::statements).collect();
+    run(problem, &bodies, state, &mut |_| {}).0
+}
 
-/// Also returns the statement that ended the episode, unless the program finished.
-pub(super) fn run<'a>(
+pub(crate) enum Event<'a> {
+    /// The world at the start, with no statement, and after each action.
+    Scene(Option<&'a Statement>, Scene<'a>),
+    /// A condition, and whether it held.
+    #[cfg_attr(not(feature = "latent"), expect(dead_code))]
+    Test(&'a Condition, bool),
+}
+
+type Watch<'a> = &'a mut dyn FnMut(Event);
+
+/// Also returns the statement that ended the episode, unless the last program finished.
+pub(crate) fn run<'a>(
     problem: &'a Problem,
-    body: &'a [Statement],
+    bodies: &'a [Vec<Statement>],
     state: &'a State,
     watch: Watch<'a>,
 ) -> (Trace, Option<*const Statement>) {
-    problem.task().with_rules(Job { problem, body, state, watch })
+    problem.task().with_rules(Job { problem, bodies, state, watch })
 }
 
 struct Job<'a> {
     problem: &'a Problem,
-    body: &'a [Statement],
+    bodies: &'a [Vec<Statement>],
     state: &'a State,
     watch: Watch<'a>,
 }
@@ -95,7 +109,7 @@ impl WithRules for Job<'_> {
     type Output = (Trace, Option<*const Statement>);
 
     fn call<R: Rules>(self) -> Self::Output {
-        let Job { body, state, .. } = self;
+        let Job { bodies, state, .. } = self;
         let mut episode = Episode {
             job: self,
             rules: R::default(),
@@ -109,7 +123,15 @@ impl WithRules for Job<'_> {
             ended_by: None,
         };
         episode.show(None);
-        let ending = episode.block(body).err().unwrap_or(Ending::ProgramEnded);
+        let mut ending = Ending::ProgramEnded;
+        for body in bodies {
+            (episode.calls, episode.ended_by) = (0, None);
+            episode.seen.clear();
+            ending = episode.block(body).err().unwrap_or(Ending::ProgramEnded);
+            if matches!(ending, Ending::Failed | Ending::Solved | Ending::Crashed) {
+                break;
+            }
+        }
         let Episode { points, steps, ended_by, .. } = episode;
         let outcome =
             Outcome { points, denominator: state.denominator, actions: steps.len() as u32 };
@@ -145,7 +167,10 @@ impl<R: Rules> Episode<'_, R> {
 
     fn show(&mut self, statement: Option<&Statement>) {
         let food = self.rules.food(&self.job.state.landmarks);
-        (self.job.watch)(statement, Scene { grid: &self.grid, robot: self.robot, food });
+        (self.job.watch)(Event::Scene(
+            statement,
+            Scene { grid: &self.grid, robot: self.robot, food },
+        ));
     }
 
     fn statement(&mut self, statement: &Statement) -> Result<(), Ending> {
@@ -156,7 +181,7 @@ impl<R: Rules> Episode<'_, R> {
                 goes_on?;
             }
             Statement::While(condition, body) => {
-                while self.holds(*condition)? {
+                while self.holds(condition)? {
                     if !self.seen.insert((statement, self.robot, self.changed_markers.clone())) {
                         return Err(Ending::Revisit);
                     }
@@ -174,12 +199,12 @@ impl<R: Rules> Episode<'_, R> {
                 }
             }
             Statement::If(condition, then) => {
-                if self.holds(*condition)? {
+                if self.holds(condition)? {
                     self.block(then)?;
                 }
             }
             Statement::IfElse(condition, then, otherwise) => {
-                let branch = if self.holds(*condition)? { then } else { otherwise };
+                let branch = if self.holds(condition)? { then } else { otherwise };
                 self.block(branch)?;
             }
         }
@@ -192,7 +217,7 @@ impl<R: Rules> Episode<'_, R> {
         self.calls > self.job.problem.max_calls()
     }
 
-    fn holds(&mut self, condition: Condition) -> Result<bool, Ending> {
+    fn holds(&mut self, condition: &Condition) -> Result<bool, Ending> {
         if self.call() {
             return Err(Ending::CallLimit);
         }
@@ -203,7 +228,9 @@ impl<R: Rules> Episode<'_, R> {
             Perception::MarkersPresent => self.grid.markers(self.robot.cell) > 0,
             Perception::NoMarkersPresent => self.grid.markers(self.robot.cell) == 0,
         };
-        Ok(sensed != condition.is_negated())
+        let held = sensed != condition.is_negated();
+        (self.job.watch)(Event::Test(condition, held));
+        Ok(held)
     }
 
     fn act(&mut self, action: Action) -> Result<(), Ending> {

@@ -1,10 +1,10 @@
 //! An episode picture by picture, for showing it.
 
 use super::grid::{Board, Cell, Grid, Robot};
-use super::reference::{self, Trace, TraceStep};
+use super::reference::{self, Event, Trace, TraceStep};
 use super::{Pose, Problem, Size, State};
 use crate::lang::listing::Listing;
-use crate::lang::{Program, Statement};
+use crate::lang::{Composition, Program, Statement};
 
 /// The world at one moment.
 #[derive(Clone, Copy, Debug)]
@@ -67,7 +67,7 @@ pub struct Frame<'a> {
 pub struct Replay<'a> {
     problem: &'a Problem,
     state: &'a State,
-    body: Vec<Statement>,
+    bodies: Vec<Vec<Statement>>,
     listing: Listing,
     trace: Trace,
     last_line: usize,
@@ -76,11 +76,16 @@ pub struct Replay<'a> {
 impl<'a> Replay<'a> {
     /// Runs `program` from `state`, a state of the problem's task.
     pub fn new(problem: &'a Problem, program: &Program, state: &'a State) -> Self {
-        let body = program.statements();
-        let listing = Listing::new(&body);
-        let (trace, last) = reference::run(problem, &body, state, &mut |_, _| {});
+        Self::composed(problem, &program.clone().into(), state)
+    }
+
+    /// The same for programs that run one after another.
+    pub fn composed(problem: &'a Problem, programs: &Composition, state: &'a State) -> Self {
+        let bodies: Vec<_> = programs.iter().map(Program::statements).collect();
+        let listing = Listing::new(&bodies);
+        let (trace, last) = reference::run(problem, &bodies, state, &mut |_| {});
         let last_line = last.map_or(listing.lines.len() - 1, |last| listing.line_of(last));
-        Self { problem, state, body, listing, trace, last_line }
+        Self { problem, state, bodies, listing, trace, last_line }
     }
 
     /// The program, with one statement a line.
@@ -109,7 +114,8 @@ impl<'a> Replay<'a> {
     /// The first error of `watch`.
     pub fn play<E>(&self, mut watch: impl FnMut(Frame) -> Result<(), E>) -> Result<(), E> {
         let (mut number, mut points, mut result) = (0, 0, Ok(()));
-        reference::run(self.problem, &self.body, self.state, &mut |statement, scene| {
+        reference::run(self.problem, &self.bodies, self.state, &mut |event| {
+            let Event::Scene(statement, scene) = event else { return };
             let step = statement.map(|_| self.trace.steps[number - 1]);
             points += step.map_or(0, |step| step.points);
             let line = statement.map_or(0, |statement| self.listing.line_of(statement));

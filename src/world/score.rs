@@ -28,7 +28,17 @@ impl Outcome {
 }
 
 /// A mean return. It is an exact fraction, so comparing two never invents an improvement.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(
+    Clone,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    serde_with::SerializeDisplay,
+    serde_with::DeserializeFromStr,
+)]
 pub struct Score(pub(crate) BigRational);
 
 impl Score {
@@ -55,6 +65,16 @@ impl std::fmt::Display for Score {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         let lowest = self.0.reduced();
         write!(f, "{}/{}", lowest.numer(), lowest.denom())
+    }
+}
+
+impl std::str::FromStr for Score {
+    type Err = crate::Error;
+
+    fn from_str(text: &str) -> crate::Result<Self> {
+        text.parse()
+            .map(Self)
+            .map_err(|_| crate::Error::Content(format!("{text:?} is no fraction")))
     }
 }
 

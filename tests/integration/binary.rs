@@ -26,6 +26,21 @@ impl Scratch {
         std::fs::write(self.path(name), text).unwrap();
     }
 
+    /// All files under a folder, by their paths from there.
+    pub fn files(&self, name: &str) -> std::collections::BTreeMap<String, Vec<u8>> {
+        let mut files = std::collections::BTreeMap::new();
+        for entry in std::fs::read_dir(self.path(name)).unwrap().map(Result::unwrap) {
+            let own = entry.file_name().into_string().unwrap();
+            if entry.path().is_dir() {
+                let inner = self.files(&format!("{name}/{own}")).into_iter();
+                files.extend(inner.map(|(path, bytes)| (format!("{own}/{path}"), bytes)));
+            } else {
+                files.insert(own, std::fs::read(entry.path()).unwrap());
+            }
+        }
+        files
+    }
+
     pub fn read(&self, name: &str) -> String {
         std::fs::read_to_string(self.path(name)).unwrap()
     }

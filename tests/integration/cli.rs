@@ -89,6 +89,9 @@ fn usage_errors_exit_with_2() {
         ("sweep --max-calls 0", "--max-calls"),
         ("sweep --k 10,0", "--k"),
         ("sweep --method random", "only --method is hc"),
+        ("search --task maze --method cebs", "need --space latent"),
+        ("search --task maze --sigma 0.1", "no effect"),
+        ("sweep --gpu 99", "there is no GPU 99"),
         ("search --task maze --budget 1.5", "--budget"),
         ("search --task maze --seeds 5..1", "a range such as 1..32"),
         ("search --task maze --seeds 0..1e18", "at most 100000 seeds"),
@@ -116,7 +119,7 @@ fn other_failures_exit_with_1() {
     fails(eval_file("missing.txt"), 1, "missing.txt");
     fails(eval_file("empty.txt"), 1, "empty.txt is empty");
     fails(eval_file("bad.txt"), 1, "bad.txt: line 2, column 12: expected a statement");
-    fails(with_input(karel("eval --task maze -"), [0xff, 0xfe, b'D', 0]), 1, "UTF-8");
+    fails(with_input(karel("eval --task maze -"), [0x89, b'P', b'N', 0]), 1, "binary data");
     fails(without_adapter(karel("sweep --device gpu")), 1, "no GPU adapter");
 }
 
@@ -130,5 +133,25 @@ fn closed_pipes_end_a_command_quietly() {
         let mut command = with_input(karel(arguments), "DEF run m( move m)");
         command.stderr(closed());
         assert!(!succeeds(command).0.is_empty());
+    }
+}
+
+#[test]
+fn completions_name_the_commands() {
+    for shell in ["bash", "zsh", "fish"] {
+        assert!(succeeds(karel(&format!("completions {shell}"))).0.contains("similarity"));
+    }
+}
+
+#[cfg(not(feature = "latent"))]
+#[test]
+fn without_the_feature_latent_commands_say_how_to_get_them() {
+    for command in [
+        "vae decode",
+        "vae train --data a --out b",
+        "search --task maze --space latent",
+        "reproduce figure-4.6",
+    ] {
+        fails(karel(command), 1, "--features latent");
     }
 }

@@ -1,9 +1,8 @@
 //! Run folders: completing them, refusing others, and opening stored ones.
 
 use crate::binary::{Scratch, fails, succeeds};
-use crate::support::cpu;
+use crate::support::{cpu, fixture};
 use karel_gpu::experiment::{Run, RunFolder};
-use std::path::Path;
 
 const SWEEP: &str = "sweep --task maze,topoff --k 3,9 --restarts 6 --json --out run";
 const SEARCH: &str = "search --task maze,seeder --seeds 1..3 --budget 400 --json --out run";
@@ -18,7 +17,8 @@ fn a_log_cut_anywhere_is_completed_to_the_same_bytes() {
         let folder = Scratch::new();
         let printed = succeeds(folder.karel(command)).0;
         let whole = folder.read(log);
-        for cut in (0..whole.len()).step_by(whole.len() / 17).chain([whole.len() - 1]) {
+        let last_row = whole.trim_end().rfind('\n').unwrap();
+        for cut in (0..last_row).step_by(whole.len() / 17).chain(last_row..whole.len()) {
             folder.write(log, &whole[..cut]);
             assert!(!Run::read(&folder.path("run")).unwrap().is_complete);
             assert_eq!(succeeds(folder.karel(command)).0, printed);
@@ -107,9 +107,16 @@ fn a_damaged_or_busy_folder_is_refused() {
 #[test]
 fn stored_folders_of_version_1_open_whole_and_equal_a_fresh_run() {
     for name in ["sweep", "search", "similarity"] {
-        let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/run-v1").join(name);
+        let path = fixture("run-v1").join(name);
         let run = Run::read(&path).unwrap();
         assert!(run.is_complete);
         assert_eq!(run.results, run.experiment.run(&cpu(), None).unwrap(), "{name}");
     }
+}
+
+#[test]
+fn a_stored_latent_shard_opens_in_every_build() {
+    let run = Run::read(&fixture("run-v1/latent-shard")).unwrap();
+    let seeds: Vec<u64> = run.results.searches.iter().map(|search| search.seed).collect();
+    assert!(run.is_complete && seeds == [1, 3] && run.experiment.latent().is_some());
 }

@@ -20,6 +20,18 @@ impl Record {
         Self { evaluations, improvements: improvements.collect() }
     }
 
+    /// Counts an evaluation.
+    pub fn add(&mut self, program: &Program, score: &Score) {
+        self.evaluations += 1;
+        if self.improvements.is_empty() || score > self.best() {
+            self.improvements.push((self.evaluations, program.clone(), score.clone()));
+        }
+    }
+
+    pub fn is_solved(&self) -> bool {
+        !self.improvements.is_empty() && self.best().is_perfect()
+    }
+
     pub fn best(&self) -> &Score {
         &self.improvements.last().unwrap().2
     }
@@ -102,15 +114,11 @@ impl<'a> Naive<'a> {
 
     fn evaluate(&mut self, program: Program) -> Option<(Program, Score)> {
         let record = &mut self.record;
-        let is_solved = record.evaluations > 0 && record.best().is_perfect();
-        if self.budget.is_some_and(|budget| record.evaluations == budget || is_solved) {
+        if self.budget.is_some_and(|budget| record.evaluations == budget || record.is_solved()) {
             return None;
         }
         let score = self.engine.score(std::slice::from_ref(&program)).unwrap().remove(0);
-        record.evaluations += 1;
-        if record.evaluations == 1 || score > *record.best() {
-            record.improvements.push((record.evaluations, program.clone(), score.clone()));
-        }
+        record.add(&program, &score);
         Some((program, score))
     }
 }

@@ -51,7 +51,7 @@ fn a_comparison_lists_the_settings_that_differ() {
     );
 
     std::fs::remove_file(folder.path("a/results.csv")).unwrap();
-    fails(folder.karel("report a"), 1, "nothing to report");
+    assert!(succeeds(folder.karel("report a")).0.contains("a (unfinished)"));
 }
 
 #[test]
@@ -120,7 +120,19 @@ fn a_report_replaces_an_earlier_one_and_nothing_else() {
 fn a_quick_reproduction_covers_every_preset() {
     let folder = Scratch::new();
     let printed = succeeds(folder.karel("reproduce --quick")).0;
-    assert_eq!(printed.matches("\n## ").count() + 1, 7);
+    let has_latent = cfg!(feature = "latent");
+    assert_eq!(printed.matches("\n## ").count() + 1, if has_latent { 17 } else { 7 });
+    for latent in [
+        "Published HPRL",
+        "Latent, sigma 0.25",
+        "cebs-k64",
+        "100 together",
+        "cem-from-programs",
+        "Decoded start",
+        "The model is built-in",
+    ] {
+        assert_eq!(printed.contains(latent), has_latent, "{latent}");
+    }
     assert_eq!(printed.matches("Quick run: ").count(), 6);
     let row = printed.lines().find(|line| line.starts_with("| DoorKey")).unwrap();
     assert!(row.contains("0.84 ± 0.02"), "{row}");

@@ -57,6 +57,15 @@ pub fn rng(seed: u64) -> impl rand::Rng {
     StepKey { seed, stream: u32::MAX, climb: 0, step: 0 }.rng(0)
 }
 
+pub fn fixture(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(name)
+}
+
+/// A number from the environment.
+pub fn setting(name: &str, default: usize) -> usize {
+    std::env::var(name).map_or(default, |text| text.parse().unwrap())
+}
+
 /// The rows of a conformance file: all of them where the whole set is at hand, else the sample in
 /// tests/fixtures. `None` if there is no sample either.
 pub fn conformance<T: serde::de::DeserializeOwned>(name: &str) -> Option<Vec<T>> {

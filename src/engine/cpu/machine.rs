@@ -5,7 +5,7 @@ use crate::engine::EpisodeResult;
 use crate::lang::MAX_NESTING;
 use crate::lang::compiler::Bytecode;
 use crate::lang::instruction::{Instruction, repeat_operands};
-use crate::world::grid::{Board, Grid, MAX_MARKERS};
+use crate::world::grid::{Board, Grid, MAX_MARKERS, Robot};
 use crate::world::rules::{Effect, Reward, Rules, Step, WithRules};
 use crate::world::{Heading, Problem, State};
 
@@ -14,8 +14,9 @@ const NOTHING: u8 = 0;
 const ACTIONS: u8 = 1;
 const REACH: u8 = 2;
 
-/// Runs a program on a distinct state. Returns the points, and what else it tracks.
-type Interpreter = fn(&mut Machine, Bytecode, &Problem, usize) -> (i32, u64);
+/// Runs a program on a distinct state, or several in turn if it tracks the actions. Returns the
+/// points, and what else it tracks.
+type Interpreter = fn(&mut Machine, &[Bytecode], &Problem, usize) -> (i32, u64);
 
 /// Runs episodes of one problem, reusing its memory. `kind` is the index of a distinct state.
 pub struct Machine {
@@ -41,11 +42,11 @@ impl Machine {
     }
 
     pub fn points(&mut self, code: Bytecode, problem: &Problem, kind: usize) -> i32 {
-        self.interpreters[NOTHING as usize](self, code, problem, kind).0
+        self.interpreters[NOTHING as usize](self, &[code], problem, kind).0
     }
 
-    pub fn run(&mut self, code: Bytecode, problem: &Problem, kind: usize) -> EpisodeResult {
-        let (points, actions) = self.interpreters[ACTIONS as usize](self, code, problem, kind);
+    pub fn run(&mut self, codes: &[Bytecode], problem: &Problem, kind: usize) -> EpisodeResult {
+        let (points, actions) = self.interpreters[ACTIONS as usize](self, codes, problem, kind);
         EpisodeResult { points, actions: actions as u32 }
     }
 
@@ -56,7 +57,7 @@ impl Machine {
         problem: &Problem,
         kind: usize,
     ) -> (i32, u64) {
-        self.interpreters[REACH as usize](self, code, problem, kind)
+        self.interpreters[REACH as usize](self, &[code], problem, kind)
     }
 }
 
@@ -72,18 +73,47 @@ impl WithRules for Specialise {
 
 fn start<R: Rules, const TRACKS: u8>(
     machine: &mut Machine,
-    code: Bytecode,
+    codes: &[Bytecode],
     problem: &Problem,
     kind: usize,
 ) -> (i32, u64) {
     let (memory, state) = (&mut machine.memory, problem.distinct_state(kind));
     if let Some(mut board) = problem.bitboards.get(kind).copied() {
-        return interpret::<R, TRACKS>(memory, &mut board, code, problem, state);
+        return episode::<R, TRACKS>(memory, &mut board, codes, problem, state);
     }
     machine.grid.reset_to(&state.grid);
-    interpret::<R, TRACKS>(memory, &mut machine.grid, code, problem, state)
+    episode::<R, TRACKS>(memory, &mut machine.grid, codes, problem, state)
 }
 
+/// What one program of an episode hands to the next, besides the grid.
+struct Carried<R> {
+    rules: R,
+    robot: Robot,
+    points: i32,
+    tracked: u64,
+}
+
+#[inline(always)]
+fn episode<R: Rules, const TRACKS: u8>(
+    memory: &mut Memory,
+    grid: &mut impl Board,
+    codes: &[Bytecode],
+    problem: &Problem,
+    state: &State,
+) -> (i32, u64) {
+    let mut carried = Carried { rules: R::default(), robot: state.robot, points: 0, tracked: 0 };
+    for &code in codes {
+        let is_over;
+        (carried, is_over) = interpret::<R, TRACKS>(memory, grid, code, problem, state, carried);
+        if is_over || TRACKS != ACTIONS {
+            break;
+        }
+    }
+    memory.episodes += 1;
+    (carried.points, carried.tracked)
+}
+
+/// Runs one program, and says whether it ended the episode too.
 #[inline(always)]
 fn interpret<R: Rules, const TRACKS: u8>(
     memory: &mut Memory,
@@ -91,7 +121,8 @@ fn interpret<R: Rules, const TRACKS: u8>(
     code: Bytecode,
     problem: &Problem,
     state: &State,
-) -> (i32, u64) {
+    Carried { mut rules, mut robot, mut points, mut tracked }: Carried<R>,
+) -> (Carried<R>, bool) {
     let Memory { seen, counters, .. } = memory;
     seen.clear();
     if code.counters > 0 {
@@ -99,12 +130,11 @@ fn interpret<R: Rules, const TRACKS: u8>(
     }
     let (crashable, max_calls) = (problem.crashable(), problem.max_calls());
     let whole = state.denominator as i32;
-    let (mut rules, mut robot) = (R::default(), state.robot);
-    let (mut at, mut points, mut markers_hash, mut tracked) = (0, 0, 0, 0);
+    let (mut at, mut markers_hash) = (0, 0);
     let mut calls_left = max_calls as i32;
 
     // Tests of single bits beat a `match`, whose one indirect jump is predicted badly.
-    'episode: loop {
+    let is_over = 'program: loop {
         let instruction = Instruction(code.words[at]);
         if TRACKS == REACH {
             tracked |= 1 << (at % 64);
@@ -118,18 +148,18 @@ fn interpret<R: Rules, const TRACKS: u8>(
                 match rules.judge(Step { effect: $effect, robot }, grid, &state.landmarks) {
                     Reward::Fail => {
                         points -= whole;
-                        break 'episode;
+                        break 'program true;
                     }
                     Reward::NONE => {}
                     Reward::Points(earned) => {
                         points += earned;
                         if points == whole {
-                            break 'episode;
+                            break 'program true;
                         }
                     }
                 }
                 if calls_left < 0 || (!$valid && crashable) {
-                    break 'episode;
+                    break 'program !$valid && crashable;
                 }
                 at = instruction.next();
             }};
@@ -139,7 +169,7 @@ fn interpret<R: Rules, const TRACKS: u8>(
         if instruction.is_test() {
             calls_left -= 1;
             if calls_left < 0 {
-                break;
+                break false;
             }
             let sensed = match instruction.senses_markers() {
                 true => grid.markers(cell) > 0,
@@ -148,7 +178,7 @@ fn interpret<R: Rules, const TRACKS: u8>(
             if sensed == instruction.is_negated() {
                 at = instruction.exit();
             } else if instruction.is_loop() && !seen.insert(markers_hash ^ place_key(at, robot)) {
-                break;
+                break false;
             } else {
                 at = instruction.next();
             }
@@ -178,7 +208,7 @@ fn interpret<R: Rules, const TRACKS: u8>(
                 acted!(Effect::Picked, valid: true);
             }
         } else if instruction.halts() {
-            break;
+            break false;
         } else {
             let (counter, count) = repeat_operands(code.words[at + 1]);
             counters[counter] += 1;
@@ -189,8 +219,7 @@ fn interpret<R: Rules, const TRACKS: u8>(
                 at = instruction.exit();
             }
         }
-    }
-    memory.episodes += 1;
+    };
     memory.calls += (max_calls as i32 - calls_left) as u64;
-    (points, tracked)
+    (Carried { rules, robot, points, tracked }, is_over)
 }

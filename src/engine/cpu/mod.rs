@@ -6,44 +6,50 @@ mod scanner;
 mod seen;
 
 use super::{
-    Appetite, Engine, EpisodeResult, Evaluation, Neighbour, Scan, Stage, Stopwatch, Work, score_of,
+    Appetite, Device, Engine, EpisodeResult, Evaluation, Neighbour, Policy, Scan, Stage, Stopwatch,
+    Work, score_of,
 };
 use crate::Result;
-use crate::lang::compiler::Compiler;
-use crate::lang::{Program, Sampler};
+use crate::lang::compiler::{Bytecode, Compiler};
+use crate::lang::{Composition, Program, Sampler};
 use crate::random::StepKey;
 use crate::world::{Problem, Score};
 use machine::Machine;
-use rayon::ThreadPool;
 use rayon::prelude::*;
 use scanner::Scanner;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub(super) struct CpuEngine {
-    pub pool: Arc<ThreadPool>,
+    pub device: Device,
     pub problem: Problem,
-    /// One for each of the pool's threads, so that no lock is ever waited for.
+    /// One for each of the device's threads, so that no lock is ever waited for.
     workers: Vec<Mutex<Worker>>,
 }
 
 impl CpuEngine {
-    pub fn new(pool: Arc<ThreadPool>, problem: Problem, is_timing: bool) -> Self {
+    pub fn new(device: Device, problem: Problem, is_timing: bool) -> Self {
         let worker = |_| {
             Mutex::new(Worker {
-                compiler: Compiler::default(),
+                compilers: Vec::new(),
                 machine: Machine::new(&problem),
                 scanner: Scanner::default(),
                 results: Vec::new(),
                 watch: Stopwatch::new(is_timing),
             })
         };
-        Self { workers: (0..pool.current_num_threads()).map(worker).collect(), pool, problem }
+        Self { workers: (0..device.threads()).map(worker).collect(), device, problem }
     }
 
-    /// Runs single episodes, each given as a program and a distinct state's index.
-    pub fn run_episodes(&self, episodes: &[(&Program, usize)]) -> Vec<EpisodeResult> {
-        self.in_parallel(episodes, |worker, &(program, kind)| {
-            worker.machine.run(worker.compiler.compile(program), &self.problem, kind)
+    /// Runs single episodes, each given as its programs and a distinct state's index.
+    pub fn run_episodes(&self, episodes: &[(&[Program], usize)]) -> Vec<EpisodeResult> {
+        self.in_parallel(episodes, |worker, &(programs, kind)| {
+            worker.machine.run(&compile(&mut worker.compilers, programs), &self.problem, kind)
+        })
+    }
+
+    fn evaluate_all(&self, policies: &[impl Policy]) -> Vec<Evaluation> {
+        self.in_parallel(policies, |worker, policy| {
+            Evaluation::spread(&self.problem, worker.run(&self.problem, policy))
         })
     }
 
@@ -59,8 +65,17 @@ impl CpuEngine {
         };
         // Costs differ a thousandfold between items, so keep the shares small enough to steal.
         let share = items.len().div_ceil(256 * self.workers.len()).max(1);
-        self.pool.install(|| items.par_iter().with_max_len(share).map(on_own_worker).collect())
+        self.device.on_workers(|| items.par_iter().with_max_len(share).map(on_own_worker).collect())
     }
+}
+
+fn compile<'a>(compilers: &'a mut Vec<Compiler>, programs: &[Program]) -> Vec<Bytecode<'a>> {
+    compilers.resize_with(compilers.len().max(programs.len()), Compiler::default);
+    compilers
+        .iter_mut()
+        .zip(programs)
+        .map(|(compiler, program)| compiler.compile(program))
+        .collect()
 }
 
 fn lock(worker: &Mutex<Worker>) -> MutexGuard<'_, Worker> {
@@ -73,10 +88,11 @@ impl Engine for CpuEngine {
     }
 
     fn evaluate(&mut self, programs: &[Program]) -> Result<Vec<Evaluation>> {
-        let problem = &self.problem;
-        Ok(self.in_parallel(programs, |worker, program| {
-            Evaluation::spread(problem, worker.run(problem, program))
-        }))
+        Ok(self.evaluate_all(programs))
+    }
+
+    fn evaluate_composed(&mut self, lists: &[Composition]) -> Result<Vec<Evaluation>> {
+        Ok(self.evaluate_all(lists))
     }
 
     fn score(&mut self, programs: &[Program]) -> Result<Vec<Score>> {
@@ -116,6 +132,10 @@ impl Engine for CpuEngine {
         }
     }
 
+    fn device(&self) -> Option<&Device> {
+        Some(&self.device)
+    }
+
     fn work(&self) -> Work {
         let mut work = Work::default();
         for worker in self.workers.iter().map(lock) {
@@ -132,7 +152,8 @@ impl Engine for CpuEngine {
 /// One thread's buffers. The alignment keeps two threads off the same cache lines.
 #[repr(align(128))]
 struct Worker {
-    compiler: Compiler,
+    /// One for each program of a policy.
+    compilers: Vec<Compiler>,
     machine: Machine,
     scanner: Scanner,
     results: Vec<EpisodeResult>,
@@ -141,12 +162,13 @@ struct Worker {
 
 impl Worker {
     /// One result per distinct state.
-    fn run(&mut self, problem: &Problem, program: &Program) -> &[EpisodeResult] {
-        let code = self.compiler.compile(program);
+    fn run(&mut self, problem: &Problem, policy: &impl Policy) -> &[EpisodeResult] {
+        let codes = compile(&mut self.compilers, policy.programs());
         self.watch.lap(Stage::Compilation);
         self.results.clear();
         self.results.extend(
-            (0..problem.distinct_states().len()).map(|kind| self.machine.run(code, problem, kind)),
+            (0..problem.distinct_states().len())
+                .map(|kind| self.machine.run(&codes, problem, kind)),
         );
         self.watch.lap(Stage::Episodes);
         &self.results

@@ -1,12 +1,11 @@
 //! One batch on the device: its buffers, its submission and what comes back. shaders/batch.wgsl has
 //! the same layout.
 
-use super::buffer::{Buffer, bytes};
-use super::context::{Gpu, gpu_error};
+use super::buffer::{Buffer, Requested, bytes};
+use super::context::Gpu;
 use super::kernel::{Bound, Dispatch};
 use crate::Result;
 use crate::engine::{Stage, Stopwatch, Work};
-use std::sync::mpsc;
 use std::time::Duration;
 use wgpu::BufferUsages;
 
@@ -48,10 +47,8 @@ pub struct Batch {
 
 /// A batch that has been handed to the device.
 pub struct Submitted {
-    index: wgpu::SubmissionIndex,
-    mapped: mpsc::Receiver<Result<(), wgpu::BufferAsyncError>>,
+    requested: Requested,
     stages: Vec<Stage>,
-    payload_words: usize,
 }
 
 impl Batch {
@@ -165,11 +162,7 @@ impl Batch {
         // A driver may wait here for the batch before this one.
         let index = gpu.queue.submit([commands]);
         watch.skip();
-        let (sender, mapped) = mpsc::channel();
-        self.readback.0.map_async(wgpu::MapMode::Read, ..bytes(words), move |result| {
-            drop(sender.send(result))
-        });
-        Submitted { index, mapped, stages, payload_words }
+        Submitted { requested: self.readback.request(index, words), stages }
     }
 
     fn head_words(&self) -> usize {
@@ -183,23 +176,8 @@ impl Batch {
         submitted: Submitted,
         watch: &mut Stopwatch,
     ) -> Result<Option<Vec<u32>>> {
-        gpu.check()?;
-
-        let polled = gpu
-            .device
-            .poll(wgpu::PollType::Wait { submission_index: Some(submitted.index), timeout: None });
-        gpu.check()?;
-        polled.map_err(gpu_error)?;
-        submitted.mapped.recv().map_err(gpu_error)?.map_err(gpu_error)?;
-
-        watch.skip();
-
-        let size = bytes(self.head_words() + submitted.payload_words);
-        let mut words: Vec<u32> = bytemuck::pod_collect_to_vec(
-            &self.readback.0.get_mapped_range(..size).map_err(gpu_error)?,
-        );
-        self.readback.0.unmap();
-        watch.work.bytes_transferred += size;
+        let mut words = submitted.requested.wait(gpu, || watch.skip())?;
+        watch.work.bytes_transferred += bytes(words.len());
         let head: Vec<u32> = words.drain(..self.head_words()).collect();
         let ticks: Vec<[u64; 2]> = bytemuck::pod_collect_to_vec(&head[STATUS_WORDS..]);
         for (&stage, [start, end]) in submitted.stages.iter().zip(ticks) {

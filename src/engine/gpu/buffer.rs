@@ -1,7 +1,9 @@
 //! Device buffers that grow on demand, so that a small job takes little memory.
 
-use super::context::Gpu;
+use super::context::{Gpu, gpu_error};
+use crate::Result;
 use crate::engine::Work;
+use std::sync::mpsc;
 use wgpu::BufferUsages;
 
 pub struct Buffer(pub wgpu::Buffer);
@@ -27,6 +29,40 @@ impl Buffer {
         self.reserve(gpu, words.len());
         gpu.queue.write_buffer(&self.0, 0, bytemuck::cast_slice(words));
         work.bytes_transferred += bytes(words.len());
+    }
+
+    /// Asks for the first so many words, as they are after the submission with this `index`.
+    pub fn request(&self, index: wgpu::SubmissionIndex, words: usize) -> Requested {
+        let (sender, mapped) = mpsc::channel();
+        self.0.map_async(wgpu::MapMode::Read, ..bytes(words), move |result| {
+            drop(sender.send(result))
+        });
+        Requested { buffer: self.0.clone(), index, mapped, words }
+    }
+}
+
+/// Words that are on their way to the host.
+pub struct Requested {
+    buffer: wgpu::Buffer,
+    index: wgpu::SubmissionIndex,
+    mapped: mpsc::Receiver<Result<(), wgpu::BufferAsyncError>>,
+    words: usize,
+}
+
+impl Requested {
+    /// `on_arrival` is called between the waiting and the copying.
+    pub fn wait(self, gpu: &Gpu, on_arrival: impl FnOnce()) -> Result<Vec<u32>> {
+        gpu.check()?;
+        let until_done = wgpu::PollType::Wait { submission_index: Some(self.index), timeout: None };
+        let polled = gpu.device.poll(until_done);
+        gpu.check()?;
+        polled.map_err(gpu_error)?;
+        self.mapped.recv().map_err(gpu_error)?.map_err(gpu_error)?;
+        on_arrival();
+        let view = self.buffer.get_mapped_range(..bytes(self.words)).map_err(gpu_error);
+        let words = view.map(|view| bytemuck::pod_collect_to_vec(&view));
+        self.buffer.unmap();
+        words
     }
 }
 

@@ -49,6 +49,30 @@ impl Kernel {
         }))
     }
 
+    /// Runs so many `workgroups` and waits for the first `words` of `output`, which start as zero.
+    /// It is bound after the `inputs`.
+    #[cfg(feature = "latent")]
+    pub fn run(
+        &self,
+        gpu: &Gpu,
+        workgroups: usize,
+        inputs: &[&Buffer],
+        (output, readback): (&mut Buffer, &mut Buffer),
+        words: usize,
+    ) -> Result<Vec<u32>> {
+        let size = super::buffer::bytes(words);
+        output.reserve(gpu, words);
+        readback.reserve(gpu, words);
+        let (lanes, buffers) = (workgroups * WORKGROUP_LANES, [inputs, &[&*output]].concat());
+        let dispatch = self.dispatch(gpu, &mut Bound::default(), Stage::Episodes, lanes, &buffers);
+        let mut encoder = gpu.device.create_command_encoder(&Default::default());
+        encoder.clear_buffer(&output.0, 0, Some(size));
+        dispatch.record(&mut encoder.begin_compute_pass(&Default::default()));
+        encoder.copy_buffer_to_buffer(&output.0, 0, &readback.0, 0, size);
+        let index = gpu.queue.submit([encoder.finish()]);
+        readback.request(index, words).wait(gpu, || {})
+    }
+
     /// A dispatch of at least so many `lanes`, with `buffers` at bindings 0, 1 and so on.
     pub fn dispatch(
         &self,

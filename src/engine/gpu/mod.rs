@@ -1,5 +1,6 @@
 //! The GPU engine. What a kernel cannot finish, it leaves to a CPU engine.
 
+mod allotment;
 mod batch;
 mod buffer;
 mod context;
@@ -11,21 +12,22 @@ mod programs;
 mod request;
 mod scans;
 
-pub(super) use context::Gpu;
+pub(crate) use context::Gpu;
 pub use context::{Adapter, adapters};
+#[cfg(feature = "latent")]
+pub(crate) use {buffer::Buffer, kernel::Kernel};
 
 use super::cpu::CpuEngine;
 use super::{
-    Appetite, Engine, Evaluation, Neighbour, Scan, Stage, Stopwatch, Work, scan, score_of,
+    Appetite, Device, Engine, Evaluation, Neighbour, Scan, Stage, Stopwatch, Work, scan, score_of,
 };
 use crate::Result;
-use crate::lang::{Program, Sampler};
+use crate::lang::{Composition, Program, Sampler};
 use crate::random::StepKey;
 use crate::world::{Problem, Score};
 use batch::Batch;
 use interpreter::Interpreter;
 use part::Part;
-use std::sync::Arc;
 
 pub(super) struct GpuEngine {
     gpu: Gpu,
@@ -56,7 +58,7 @@ impl GpuEngine {
 
     /// Runs `work` with the device's worker threads, and with the stopwatch started.
     fn on_workers<T: Send>(&mut self, work: impl FnOnce(&mut Self) -> T + Send) -> T {
-        Arc::clone(&self.cpu.pool).install(|| {
+        self.cpu.device.clone().on_workers(|| {
             self.watch.skip();
             work(self)
         })
@@ -90,6 +92,10 @@ impl Engine for GpuEngine {
         self.on_workers(|engine| engine.run(programs, Evaluation::spread))
     }
 
+    fn evaluate_composed(&mut self, lists: &[Composition]) -> Result<Vec<Evaluation>> {
+        self.on_workers(|engine| engine.run(lists, Evaluation::spread))
+    }
+
     fn score(&mut self, programs: &[Program]) -> Result<Vec<Score>> {
         self.on_workers(|engine| engine.run(programs, score_of))
     }
@@ -119,6 +125,10 @@ impl Engine for GpuEngine {
         // A few million episodes take about as long as the longest single one.
         let least_batch = (1 << 22) / self.problem().distinct_states().len().max(16) as u32;
         Appetite { batch: 16 * least_batch, least_batch, first_scan: 32, climbs: least_batch / 32 }
+    }
+
+    fn device(&self) -> Option<&Device> {
+        Some(&self.cpu.device)
     }
 
     fn work(&self) -> Work {

@@ -2,9 +2,9 @@
 
 use super::GpuEngine;
 use crate::Result;
-use crate::engine::{EpisodeResult, Stage};
-use crate::lang::Program;
+use crate::engine::{EpisodeResult, Policy, Stage};
 use crate::lang::compiler::Compiler;
+use crate::lang::{MAX_COMPOSED, MAX_TOKENS, Program};
 use crate::world::{MAX_STATES, Problem, state};
 use rayon::prelude::*;
 
@@ -13,7 +13,7 @@ const MAX_EPISODES: usize = 1 << 22;
 const MAX_TOTAL_TOKENS: usize = 1 << 23;
 
 const _: () =
-    assert!(MAX_STATES as usize <= MAX_EPISODES && crate::lang::MAX_TOKENS <= MAX_TOTAL_TOKENS);
+    assert!(MAX_STATES as usize <= MAX_EPISODES && MAX_COMPOSED * MAX_TOKENS <= MAX_TOTAL_TOKENS);
 // A report holds the points in 16 bits, and a return lies between -1 and 1.
 const _: () = assert!(state::MAX_DENOMINATOR <= i16::MAX as usize);
 
@@ -21,7 +21,7 @@ impl GpuEngine {
     /// Runs every program and applies `summarise` to its results on the distinct states.
     pub(super) fn run<T: Send>(
         &mut self,
-        mut programs: &[Program],
+        mut programs: &[impl Policy],
         summarise: fn(&Problem, &[EpisodeResult]) -> T,
     ) -> Result<Vec<T>> {
         let states = self.cpu.problem.distinct_states().len();
@@ -39,7 +39,7 @@ impl GpuEngine {
         Ok(summaries)
     }
 
-    fn run_part(&mut self, programs: &[Program], states: usize) -> Result<Vec<EpisodeResult>> {
+    fn run_part(&mut self, programs: &[impl Policy], states: usize) -> Result<Vec<EpisodeResult>> {
         let Self { gpu, interpreter, batch, watch, .. } = self;
         let (code, episodes) = (pack_programs(programs), programs.len() * states);
         watch.lap(Stage::Compilation);
@@ -55,8 +55,9 @@ impl GpuEngine {
 
         // A report has the actions plus one above the points, and is 0 for a missing episode.
         let missing = reports.iter().enumerate().filter(|(_, report)| **report == 0);
-        let missing: Vec<_> =
-            missing.map(|(episode, _)| (&programs[episode / states], episode % states)).collect();
+        let missing: Vec<_> = missing
+            .map(|(episode, _)| (programs[episode / states].programs(), episode % states))
+            .collect();
         let mut finished = self.cpu.run_episodes(&missing).into_iter();
         let result = |report: u32| match report >> 16 {
             0 => finished.next().expect("each missing episode was run"),
@@ -67,22 +68,27 @@ impl GpuEngine {
 }
 
 /// How many of the programs to run together: at least one.
-fn part_length(programs: &[Program], states: usize) -> usize {
+fn part_length<P: Policy>(programs: &[P], states: usize) -> usize {
     let mut tokens = 0;
-    let fits = |program: &&Program| {
-        tokens += program.token_count();
+    let fits = |policy: &&P| {
+        tokens += policy.programs().iter().map(Program::token_count).sum::<usize>();
         tokens <= MAX_TOTAL_TOKENS
     };
     programs.iter().take(MAX_EPISODES / states).take_while(fits).count()
 }
 
-/// Where each program starts, then the programs.
-fn pack_programs(programs: &[Program]) -> Vec<u32> {
-    let compile = |programs: &[Program]| {
+/// Where each policy starts, then the programs. The word before a program is the distance to the
+/// one that runs after it, or 0.
+fn pack_programs<P: Policy>(programs: &[P]) -> Vec<u32> {
+    let compile = |policies: &[P]| {
         let (mut compiler, mut starts, mut words) = (Compiler::default(), Vec::new(), Vec::new());
-        for program in programs {
-            starts.push(words.len() as u32);
-            words.extend_from_slice(compiler.compile(program).words);
+        for programs in policies.iter().map(P::programs) {
+            starts.push(words.len() as u32 + 1);
+            for (place, program) in (1..).zip(programs) {
+                let code = compiler.compile(program).words;
+                words.push(if place < programs.len() { code.len() as u32 + 1 } else { 0 });
+                words.extend_from_slice(code);
+            }
         }
         (starts, words)
     };

@@ -1,5 +1,9 @@
 //! Files that an interruption cannot leave misleading: replaced whole, or grown by whole rows.
 
+mod folder;
+
+pub use folder::{Claim, Format, check_same, difference};
+
 use crate::Result;
 use crate::error::InFile;
 use serde::Serialize;
@@ -11,10 +15,21 @@ use std::path::{Path, PathBuf};
 /// Ends the name of a file while it is being written.
 const PARTIAL_SUFFIX: &str = ".partial";
 
+fn partial(path: &Path) -> PathBuf {
+    let mut name = path.as_os_str().to_owned();
+    name.push(PARTIAL_SUFFIX);
+    name.into()
+}
+
+/// Removes a file, if it is there, and what is left of an attempt to write it.
+pub fn remove(path: &Path) -> Result<()> {
+    let present = [partial(path), path.to_owned()].into_iter().filter(|path| path.exists());
+    present.into_iter().try_for_each(|path| std::fs::remove_file(&path).in_file(&path))
+}
+
 /// Puts what `write` writes at `path` in one step, making its folder if need be.
 pub fn replace(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
-    let mut partial = path.as_os_str().to_owned();
-    partial.push(PARTIAL_SUFFIX);
+    let partial = partial(path);
     let attempt = || {
         path.parent().map(std::fs::create_dir_all).transpose()?;
         let mut file = BufWriter::new(File::create(&partial)?);
@@ -38,6 +53,29 @@ pub fn first_foreign_file(folder: &Path, first_file: &str) -> Result<Option<Stri
         .min())
 }
 
+#[cfg(feature = "latent")]
+pub fn read_at_most(path: &Path, limit: u64) -> Result<Vec<u8>> {
+    let (file, mut bytes) = (File::open(path).in_file(path)?, Vec::new());
+    if file.metadata().in_file(path)?.len() <= limit
+        && file.take(limit + 1).read_to_end(&mut bytes).in_file(path)? as u64 <= limit
+    {
+        return Ok(bytes);
+    }
+    Err(crate::Error::file(path, format!("it is larger than the limit of {} MiB", limit >> 20)))
+}
+
+#[cfg(feature = "latent")]
+pub fn hex(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+pub fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {
+    replace(path, |file| {
+        serde_json::to_writer_pretty(&mut *file, value)?;
+        writeln!(file)
+    })
+}
+
 pub fn write_csv(path: &Path, rows: impl IntoIterator<Item: Serialize>) -> Result<()> {
     replace(path, |file| {
         let mut writer = csv::Writer::from_writer(file);
@@ -53,7 +91,10 @@ pub fn read_csv<T: DeserializeOwned>(path: &Path) -> Result<Vec<T>> {
 /// A CSV file to which rows are added. No field holds a line break.
 pub struct Log {
     path: PathBuf,
-    writer: csv::Writer<File>,
+    file: File,
+    /// Rows wait here, so that none is written a second time after a write that failed halfway.
+    rows: csv::Writer<Vec<u8>>,
+    needs_header: bool,
 }
 
 impl Log {
@@ -65,18 +106,25 @@ impl Log {
             let length = whole_rows_length(&mut file)?;
             file.set_len(length)?;
             file.seek(SeekFrom::Start(length))?;
-            io::Result::Ok(csv::WriterBuilder::new().has_headers(length == 0).from_writer(file))
+            let needs_header = length == 0;
+            io::Result::Ok(Self { path: path.into(), file, rows: rows(needs_header), needs_header })
         };
-        Ok(Self { path: path.to_owned(), writer: open().in_file(path)? })
+        open().in_file(path)
     }
 
     pub fn append(&mut self, row: &impl Serialize) -> Result<()> {
-        self.writer.serialize(row).in_file(&self.path)
+        self.needs_header = false;
+        self.rows.serialize(row).in_file(&self.path)
     }
 
     pub fn flush(&mut self) -> Result<()> {
-        self.writer.flush().in_file(&self.path)
+        let waiting = std::mem::replace(&mut self.rows, rows(self.needs_header));
+        self.file.write_all(&waiting.into_inner().in_file(&self.path)?).in_file(&self.path)
     }
+}
+
+fn rows(has_header: bool) -> csv::Writer<Vec<u8>> {
+    csv::WriterBuilder::new().has_headers(has_header).from_writer(Vec::new())
 }
 
 /// The whole rows of a [`Log`], one at a time. There are none if it does not exist.

@@ -1,0 +1,97 @@
+//! Decoding in one fused pass for each vector, on the CPU's vector units or in a WGSL kernel.
+//!
+//! burn launches some forty operations for each token, and rounds differently for each size of
+//! batch. Here a vector's program is the same whatever is decoded beside it.
+
+mod cpu;
+mod gpu;
+mod tables;
+
+use super::Model;
+use super::vocabulary::Token;
+use crate::engine::Device;
+use crate::lang::Program;
+use crate::{Error, Result};
+use gpu::GpuDecoder;
+use rayon::prelude::*;
+use tables::Tables;
+
+/// A decoded vector.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Decoded {
+    /// The tokens, joined by spaces.
+    pub text: String,
+    /// `None` if the text stops short or has an empty block.
+    pub program: Option<Program>,
+}
+
+/// A model's greedy decoder on a device, from [`Model::decoder`].
+pub struct Decoder {
+    device: Device,
+    tables: Tables,
+    gpu: Option<GpuDecoder>,
+}
+
+impl Decoder {
+    pub(super) fn new(model: &Model, device: &Device) -> Result<Self> {
+        let tables = Tables::new(model);
+        let gpu = device.gpu_context().filter(|gpu| GpuDecoder::suits(gpu, &tables));
+        let gpu = gpu.map(|gpu| GpuDecoder::new(gpu, &tables)).transpose()?;
+        Ok(Self { device: device.clone(), tables, gpu })
+    }
+
+    /// Whether it runs on the device's GPU. A model that is too large for the kernel does not.
+    pub fn is_on_gpu(&self) -> bool {
+        self.gpu.is_some()
+    }
+
+    pub(super) fn is_accelerated(&self) -> bool {
+        self.is_on_gpu() && self.device.gpu_context().is_some_and(|gpu| gpu.adapter.hardware)
+    }
+
+    /// Decodes `vectors`, which lie end to end.
+    ///
+    /// # Errors
+    /// If the numbers do not make whole vectors, or the GPU fails.
+    pub fn decode(&self, vectors: &[f32]) -> Result<Vec<Decoded>> {
+        let vocabulary = &self.tables.architecture.vocabulary;
+        self.read(vectors, |tokens| Decoded {
+            text: vocabulary.text(tokens),
+            program: vocabulary.program(tokens),
+        })
+    }
+
+    /// Like [`Self::decode`], without the texts.
+    ///
+    /// # Errors
+    /// As for [`Self::decode`].
+    pub fn programs(&self, vectors: &[f32]) -> Result<Vec<Option<Program>>> {
+        self.read(vectors, |tokens| self.tables.architecture.vocabulary.program(tokens))
+    }
+
+    /// Draws each token from the masked softmax. `chances` has a number from 0 to 1 for each step
+    /// of each vector.
+    pub(super) fn sample(&self, vectors: &[f32], chances: &[f32]) -> Vec<Vec<Token>> {
+        self.device.on_workers(|| cpu::decode(&self.tables, vectors, Some(chances)))
+    }
+
+    pub(super) fn read<T: Send>(
+        &self,
+        vectors: &[f32],
+        finish: impl Fn(&[Token]) -> T + Sync,
+    ) -> Result<Vec<T>> {
+        let (numbers, dimensions) = (vectors.len(), self.tables.architecture.dimensions);
+        if numbers % dimensions != 0 {
+            let message = format!("{numbers} numbers do not make vectors of {dimensions}");
+            return Err(Error::Invalid(message));
+        }
+        self.device.on_workers(|| {
+            let texts = match &self.gpu {
+                Some(gpu) => gpu.decode(&self.tables, vectors)?,
+                None => cpu::decode(&self.tables, vectors, None),
+            };
+            Ok(texts.into_par_iter().with_min_len(64).map(|tokens| finish(&tokens)).collect())
+        })
+    }
+}

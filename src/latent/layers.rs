@@ -1,0 +1,189 @@
+//! A network's parameters on one of burn's devices, and the layers made of them.
+
+use super::weights::{Array, Weights};
+use crate::engine::Device;
+use crate::{Error, Result};
+use burn::tensor::activation::sigmoid;
+use burn::tensor::ops::ConvOptions;
+use burn::tensor::{Gradients, Int, Tensor, TensorData};
+use std::collections::BTreeMap;
+
+pub type Matrix = Tensor<2>;
+
+/// One of burn's devices: its CPU backend, or the GPU that the engine has.
+#[derive(Clone)]
+pub struct Backend(burn::tensor::Device);
+
+impl Backend {
+    pub fn cpu() -> Self {
+        Self(burn::tensor::Device::flex())
+    }
+
+    pub fn of(device: &Device) -> Result<Self> {
+        device.gpu_context().map_or_else(|| Ok(Self::cpu()), |gpu| gpu.for_burn().map(Self))
+    }
+
+    /// `values` in rows of so many `columns`.
+    pub fn matrix(&self, values: Vec<f32>, columns: usize) -> Matrix {
+        let shape = [values.len() / columns, columns];
+        Tensor::from_data(TensorData::new(values, shape), &self.0)
+    }
+
+    pub fn zeros(&self, rows: usize, columns: usize) -> Matrix {
+        Tensor::zeros([rows, columns], &self.0)
+    }
+
+    pub fn indices(&self, indices: impl IntoIterator<Item: Into<usize>>) -> Tensor<1, Int> {
+        let indices: Vec<i32> = indices.into_iter().map(|index| index.into() as i32).collect();
+        let shape = [indices.len()];
+        Tensor::from_data(TensorData::new(indices, shape), &self.0)
+    }
+
+    /// Those `rows` of `matrix`.
+    pub fn rows(&self, matrix: &Matrix, rows: impl IntoIterator<Item: Into<usize>>) -> Matrix {
+        matrix.clone().select(0, self.indices(rows))
+    }
+
+    /// From each row of `matrix`, the entry in its own of the `columns`.
+    pub fn picked(&self, matrix: &Matrix, columns: impl IntoIterator<Item: Into<usize>>) -> Matrix {
+        matrix.clone().gather(1, self.indices(columns).unsqueeze_dim(1))
+    }
+}
+
+pub fn to_host<const D: usize>(tensor: &Tensor<D>) -> Result<Vec<f32>> {
+    tensor.try_to_vec_as().map_err(|error| Error::Gpu(error.to_string()))
+}
+
+/// The sum of a small tensor's entries.
+pub fn total<const D: usize>(tensor: &Tensor<D>) -> Result<f64> {
+    Ok(to_host(tensor)?.into_iter().map(f64::from).sum())
+}
+
+/// The CPU backend's own tanh takes three times as long.
+pub fn tanh(x: Matrix) -> Matrix {
+    sigmoid(x * 2.0) * 2.0 - 1.0
+}
+
+/// Named tensors. Each is held as a matrix: a bias as one row, and a filter as a row.
+#[derive(Clone)]
+pub struct Parameters {
+    pub backend: Backend,
+    pub tensors: BTreeMap<String, (Matrix, Vec<usize>)>,
+}
+
+impl Parameters {
+    pub fn new(backend: &Backend, weights: &Weights) -> Self {
+        let place = |(name, Array { shape, values }): (&String, &Array)| {
+            let columns = if shape.len() == 1 { shape[0] } else { values.len() / shape[0] };
+            (name.clone(), (backend.matrix(values.clone(), columns), shape.clone()))
+        };
+        Self { backend: backend.clone(), tensors: weights.iter().map(place).collect() }
+    }
+
+    pub fn to_weights(&self) -> Result<Weights> {
+        let fetch = |(name, (tensor, shape)): (&String, &(Matrix, Vec<usize>))| {
+            Ok((name.clone(), Array { shape: shape.clone(), values: to_host(tensor)? }))
+        };
+        self.tensors.iter().map(fetch).collect()
+    }
+
+    /// A copy whose gradients are recorded.
+    pub fn tracked(&self) -> Self {
+        let mut tracked = self.clone();
+        tracked.backend.0 = self.backend.0.clone().autodiff();
+        for (tensor, _) in tracked.tensors.values_mut() {
+            *tensor = tensor.clone().autodiff().require_grad();
+        }
+        tracked
+    }
+
+    /// The gradient of `loss` for each tracked tensor that it depends on.
+    pub fn gradients(&self, loss: &Tensor<1>) -> BTreeMap<String, Matrix> {
+        let mut all: Gradients = loss.backward();
+        let take = |(name, (tensor, _)): (&String, &(Matrix, _))| {
+            Some((name.clone(), tensor.grad_remove(&mut all)?))
+        };
+        self.tensors.iter().filter_map(take).collect()
+    }
+
+    pub fn get(&self, layer: &str, part: &str) -> Matrix {
+        self.tensors[&format!("{layer}.{part}")].0.clone()
+    }
+
+    pub fn linear(&self, name: &str) -> Linear {
+        Linear { weight: self.get(name, "weight"), bias: self.get(name, "bias") }
+    }
+
+    /// With stride 1 and no padding.
+    pub fn convolve(&self, name: &str, images: Tensor<4>) -> Tensor<4> {
+        let (weight, shape) = self.tensors[&format!("{name}.weight")].clone();
+        let filters = weight.reshape([shape[0], shape[1], shape[2], shape[3]]);
+        let bias = self.get(name, "bias").reshape([shape[0]]);
+        let plain = ConvOptions::new([1, 1], [0, 0], [1, 1], 1);
+        burn::tensor::module::conv2d(images, filters, Some(bias), plain)
+    }
+
+    pub fn gru(&self, name: &str) -> Gru {
+        let part = |part: &str| self.get(name, part);
+        let width = part("weight_hh_l0").dims()[1];
+        let weight = |side, gate: usize| part(side).narrow(0, gate * width, width);
+        let bias = |side, gate: usize| part(side).narrow(1, gate * width, width);
+        // The reset gate multiplies the third gate's hidden bias. The others just add up.
+        let input = |gate| Linear {
+            weight: weight("weight_ih_l0", gate),
+            bias: match gate {
+                2 => bias("bias_ih_l0", gate),
+                _ => bias("bias_ih_l0", gate) + bias("bias_hh_l0", gate),
+            },
+        };
+        Gru {
+            inputs: [0, 1, 2].map(input),
+            from_state: [0, 1, 2].map(|gate| weight("weight_hh_l0", gate).t()),
+            new_bias: bias("bias_hh_l0", 2),
+        }
+    }
+}
+
+pub struct Linear {
+    weight: Matrix,
+    bias: Matrix,
+}
+
+impl Linear {
+    pub fn apply(&self, inputs: &Matrix) -> Matrix {
+        inputs.clone().matmul(self.weight.clone().t()) + self.bias.clone()
+    }
+
+    /// What `inputs` add to the outputs if they stand from column `first` on.
+    pub fn share(&self, inputs: &Matrix, first: usize) -> Matrix {
+        inputs.clone().matmul(self.weight.clone().narrow(1, first, inputs.dims()[1]).t())
+    }
+
+    pub fn share_with_bias(&self, inputs: &Matrix, first: usize) -> Matrix {
+        self.share(inputs, first) + self.bias.clone()
+    }
+}
+
+/// PyTorch's GRU. burn's own takes whole sequences, and so cannot drop those that have ended or
+/// work out an input's share once for all steps.
+pub struct Gru {
+    /// For the reset gate, the update gate and the new state.
+    pub inputs: [Linear; 3],
+    from_state: [Matrix; 3],
+    new_bias: Matrix,
+}
+
+impl Gru {
+    /// `shares` are what [`Self::inputs`] give.
+    pub fn step(&self, shares: [Matrix; 3], state: Matrix) -> Matrix {
+        let [reset, update, new] = shares;
+        let own = |gate: usize| state.clone().matmul(self.from_state[gate].clone());
+        let (reset, update) = (sigmoid(reset + own(0)), sigmoid(update + own(1)));
+        let new = tanh(new + reset * (own(2) + self.new_bias.clone()));
+        new.clone() + update * (state - new)
+    }
+
+    pub fn step_on(&self, inputs: &Matrix, state: Matrix) -> Matrix {
+        self.step(self.inputs.each_ref().map(|layer| layer.apply(inputs)), state)
+    }
+}

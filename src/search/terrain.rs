@@ -1,0 +1,200 @@
+//! A search space with its task: where climbs start, and what their neighbours score. Nothing else
+//! in hill climbing knows which space it is in.
+
+use super::mapper::{Drawn, Mapper, NEIGHBOUR_TRIES, near};
+use super::{HillClimbing, LatentWork, Space};
+use crate::Result;
+use crate::engine::{Appetite, Device, Engine, Scan};
+use crate::lang::{Program, Sampler};
+use crate::latent::Gaussian;
+use crate::random::StepKey;
+use crate::world::Score;
+use rand::Rng;
+
+/// A place in a search space, with what it scores. In the programmatic space it has no vector.
+#[derive(Clone, Debug)]
+pub(super) struct Point {
+    pub program: Program,
+    pub score: Score,
+    pub vector: Vec<f32>,
+}
+
+pub(crate) struct Terrain {
+    pub sampler: Sampler,
+    pub space: Space,
+    pub start_from: Space,
+    pub sigma: f32,
+    mapper: Option<Mapper>,
+}
+
+impl Terrain {
+    /// On the CPU, if there is no `device`.
+    pub fn new(settings: &HillClimbing, sigma: f32, device: Option<&Device>) -> Result<Self> {
+        let latent = settings.latent.as_ref();
+        let mapper = |latent: &super::Latent| match device {
+            Some(device) => Mapper::new(&latent.model, device),
+            None => Mapper::new(&latent.model, &Device::cpu(None)?),
+        };
+        Ok(Self {
+            sampler: settings.sampler.clone(),
+            space: settings.space(),
+            start_from: latent.map_or(Space::Programmatic, |latent| latent.start_from),
+            sigma,
+            mapper: latent.map(mapper).transpose()?,
+        })
+    }
+
+    pub fn mapper(&self) -> &Mapper {
+        self.mapper.as_ref().expect("only a search with a model asks for it")
+    }
+
+    pub fn work(&self) -> LatentWork {
+        self.mapper.as_ref().map(Mapper::work).unwrap_or_default()
+    }
+
+    /// In the latent space the decoder sets the pace, and every neighbour asked for is decoded.
+    pub fn appetite(&self, engine: &dyn Engine) -> Appetite {
+        match &self.mapper {
+            Some(mapper) if self.space == Space::Latent => match mapper.codec.is_accelerated() {
+                true => {
+                    Appetite { batch: 1 << 17, least_batch: 1 << 14, first_scan: 16, climbs: 1024 }
+                }
+                false => {
+                    let threads = mapper.device.threads().min(128) as u32;
+                    let (batch, least_batch) = (threads << 11, threads << 7);
+                    Appetite { batch, least_batch, first_scan: 16, climbs: 4 * threads }
+                }
+            },
+            _ => engine.appetite(),
+        }
+    }
+
+    /// A vector from the initial distribution.
+    pub fn initial_vector(&self, rng: &mut impl Rng) -> Result<Vec<f32>> {
+        match self.start_from {
+            Space::Latent => Ok(self.mapper().prior(rng)),
+            Space::Programmatic => self.mapper().encoded_sample(&self.sampler, rng),
+        }
+    }
+
+    /// The initial point of each key's climb.
+    pub(super) fn start(&self, engine: &mut dyn Engine, keys: &[StepKey]) -> Result<Vec<Point>> {
+        if (self.space, self.start_from) == (Space::Programmatic, Space::Programmatic) {
+            let point = |(program, score)| Point { program, score, vector: Vec::new() };
+            return Ok(engine.sample(&self.sampler, keys)?.into_iter().map(point).collect());
+        }
+        self.points(engine, self.decoded_starts(keys)?)
+    }
+
+    fn decoded_starts(&self, keys: &[StepKey]) -> Result<Vec<(Vec<f32>, Program)>> {
+        let sources = keys.iter().map(|key| key.rng(0)).collect();
+        self.mapper().draw_valid(sources, |rng| self.initial_vector(rng))
+    }
+
+    /// For each key, an initial program and then so many `steps`, each a neighbour of the one before.
+    /// A chain in the latent space stays where it is if it finds no valid neighbour.
+    pub fn chains(&self, keys: &[StepKey], steps: u32) -> Result<Vec<Vec<Program>>> {
+        let starts = match (self.space, self.start_from) {
+            (Space::Programmatic, Space::Programmatic) => {
+                keys.iter().map(|key| (Vec::new(), self.sampler.sample(&mut key.rng(0)))).collect()
+            }
+            _ => self.decoded_starts(keys)?,
+        };
+        let (mut vectors, mut chains): (Vec<_>, Vec<_>) =
+            starts.into_iter().map(|(vector, program)| (vector, vec![program])).unzip();
+        for step in 1..=steps {
+            let rngs = keys.iter().map(|&key| StepKey { step, ..key }.rng(0));
+            if self.space == Space::Programmatic {
+                for (chain, mut rng) in chains.iter_mut().zip(rngs) {
+                    chain.push(self.sampler.neighbourhood(&chain[chain.len() - 1]).draw(&mut rng));
+                }
+                continue;
+            }
+            let drawn = self.neighbours(vectors.iter().map(Vec::as_slice).zip(rngs).collect())?;
+            for (chain, vector, (moved, program)) in
+                itertools::izip!(&mut chains, &mut vectors, drawn)
+            {
+                if program.is_some() {
+                    *vector = moved;
+                }
+                chain.push(program.unwrap_or_else(|| chain[chain.len() - 1].clone()));
+            }
+        }
+        Ok(chains)
+    }
+
+    fn neighbours(&self, parents: Vec<(&[f32], impl Rng + Send)>) -> Result<Vec<Drawn>> {
+        self.mapper()
+            .draw(parents, NEIGHBOUR_TRIES, |(parent, rng)| Ok(near(parent, self.sigma, rng)))
+    }
+
+    /// The points at which given `programs` lie. In the latent space that is the mean, or a sampled
+    /// vector if the mean is invalid, and its program need not be the given one.
+    pub(super) fn locate(
+        &self,
+        engine: &mut dyn Engine,
+        programs: &[Program],
+    ) -> Result<Vec<Point>> {
+        if self.space == Space::Programmatic {
+            return self
+                .points(engine, programs.iter().map(|own| (Vec::new(), own.clone())).collect());
+        }
+        let source = |(climb, program)| {
+            let rng = StepKey { seed: 0, stream: u32::MAX, climb, step: 0 }.rng(0);
+            Ok((self.mapper().codec.encode(program)?, true, rng))
+        };
+        let vector = |(gaussian, is_first, rng): &mut (Gaussian, bool, _)| {
+            Ok(if std::mem::take(is_first) { gaussian.mu.clone() } else { gaussian.sample(rng) })
+        };
+        let sources = (0..).zip(programs).map(source).collect::<Result<_>>()?;
+        self.points(engine, self.mapper().draw_valid(sources, vector)?)
+    }
+
+    fn points(
+        &self,
+        engine: &mut dyn Engine,
+        places: Vec<(Vec<f32>, Program)>,
+    ) -> Result<Vec<Point>> {
+        let (vectors, programs): (Vec<_>, Vec<_>) = places.into_iter().unzip();
+        let scores = engine.score(&programs)?;
+        let parts = itertools::izip!(programs, scores, vectors);
+        Ok(parts.map(|(program, score, vector)| Point { program, score, vector }).collect())
+    }
+
+    /// For each scan, with its parent's vector, the first better neighbour and its index.
+    pub(super) fn scan(
+        &self,
+        engine: &mut dyn Engine,
+        scans: &[Scan],
+        parents: &[&[f32]],
+    ) -> Result<Vec<Option<(u32, Point)>>> {
+        if self.space == Space::Programmatic {
+            let point = |crate::engine::Neighbour { index, program, score }| {
+                (index, Point { program, score, vector: Vec::new() })
+            };
+            return Ok(engine.scan(scans)?.into_iter().map(|found| found.map(point)).collect());
+        }
+        let sources = scans.iter().zip(parents).flat_map(|(scan, &parent)| {
+            scan.neighbours.clone().map(move |index| (parent, scan.key.rng(index)))
+        });
+        let drawn = self.neighbours(sources.collect())?;
+        let scores = self.mapper().score(engine, &drawn)?;
+        let mut all = drawn.into_iter().zip(scores);
+        let select = |scan: &Scan| {
+            let own = scan.neighbours.clone().zip(all.by_ref());
+            let better = own.filter_map(|(index, ((vector, program), score))| {
+                let score = score.filter(|score| score > scan.to_beat)?;
+                Some((index, Point { program: program?, score, vector }))
+            });
+            // Takes all of the scan's neighbours, so that the next scan finds its own.
+            better.min_by_key(|(index, _)| *index)
+        };
+        Ok(scans.iter().map(select).collect())
+    }
+}
+
+impl std::fmt::Debug for Terrain {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(f, "{:?}", self.space)
+    }
+}

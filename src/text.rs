@@ -1,0 +1,80 @@
+//! Reading text a line at a time, in bounded memory.
+
+use crate::{Error, Result};
+use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
+use std::io::{BufRead, BufReader, Read};
+
+/// The most bytes that a line of any input may have.
+pub const MAX_LINE_BYTES: usize = 1 << 24;
+
+/// A line without its end. Bytes that are not UTF-8 have become U+FFFD.
+#[derive(Debug, Default)]
+pub(crate) struct Line {
+    /// Counted from 1.
+    pub number: usize,
+    pub text: String,
+}
+
+/// The lines of UTF-8, or of UTF-16 with a byte order mark. They end in LF, CRLF or CR, and each is
+/// given as soon as its end has been read.
+pub(crate) struct Lines<R> {
+    reader: BufReader<DecodeReaderBytes<R, Vec<u8>>>,
+    number: usize,
+    is_after_cr: bool,
+}
+
+impl<R: Read> Lines<R> {
+    pub fn new(source: R) -> Self {
+        let decoded =
+            DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source);
+        Self { reader: BufReader::with_capacity(1 << 16, decoded), number: 0, is_after_cr: false }
+    }
+
+    /// A fault comes with its line's number.
+    pub fn next(&mut self) -> Result<Option<Line>, (usize, String)> {
+        self.number += 1;
+        let (number, mut bytes) = (self.number, Vec::new());
+        let fault = |what: &str| Err((number, format!("the line {what}")));
+        loop {
+            let available = match self.reader.fill_buf() {
+                Ok([]) if bytes.is_empty() => return Ok(None),
+                Ok([]) => break,
+                Ok(available) => available,
+                Err(error) => return fault(&format!("cannot be read: {error}")),
+            };
+            if std::mem::take(&mut self.is_after_cr) && available[0] == b'\n' {
+                self.reader.consume(1);
+                continue;
+            }
+            let end = available.iter().position(|byte| matches!(byte, b'\n' | b'\r' | 0));
+            let (length, last) =
+                end.map_or((available.len(), None), |at| (at, Some(available[at])));
+            bytes.extend_from_slice(&available[..length]);
+            self.reader.consume(length + usize::from(last.is_some()));
+            self.is_after_cr = last == Some(b'\r');
+            if last == Some(0) {
+                return fault("holds a zero byte: this is binary data, and not UTF-8 text");
+            } else if bytes.len() > MAX_LINE_BYTES {
+                return fault(&format!("is longer than the limit of {} MiB", MAX_LINE_BYTES >> 20));
+            } else if last.is_some() {
+                break;
+            }
+        }
+        Ok(Some(Line { number, text: String::from_utf8_lossy(&bytes).into_owned() }))
+    }
+}
+
+/// The lines of `source` with their numbers from 1, read as they are asked for. Stop at an error.
+pub fn lines(source: impl Read) -> impl Iterator<Item = Result<(usize, String)>> {
+    let mut lines = Lines::new(source);
+    let fault = |(number, what)| Error::Content(format!("line {number}: {what}"));
+    std::iter::from_fn(move || {
+        Some(lines.next().transpose()?.map(|line| (line.number, line.text)).map_err(fault))
+    })
+}
+
+/// Spaces of every kind. Joining files leaves a byte order mark in front of each part, and text
+/// from web pages may hold zero-width spaces.
+pub fn is_space(c: char) -> bool {
+    c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200b}')
+}

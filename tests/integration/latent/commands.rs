@@ -1,0 +1,167 @@
+//! The latent commands as users run them.
+
+use super::checkpoints::uniform_model;
+use crate::binary::{Scratch, fails, json_lines, karel, succeeds, with_input};
+use crate::support::{fixture, gpu};
+use karel_gpu::experiment::Run;
+use serde_json::Value;
+
+fn number(value: &Value) -> f64 {
+    value.as_f64().unwrap()
+}
+
+#[test]
+fn what_encode_prints_decodes_to_the_program() {
+    let programs = "DEF run m( turnLeft move move m)\nDEF run m( WHILE c( frontIsClear c) w( move w) putMarker m)\n";
+    let encoded = succeeds(with_input(karel("vae encode --json"), programs)).0;
+    assert_eq!(succeeds(with_input(karel("vae decode"), &encoded)).0, programs);
+    let first: Value = serde_json::from_str(encoded.lines().next().unwrap()).unwrap();
+    let decoded = json_lines(with_input(
+        karel("vae decode --json -"),
+        format!("\u{feff}\r\n{}", first["mu"]),
+    ));
+    assert_eq!(
+        decoded,
+        [serde_json::json!({ "program": "DEF run m( turnLeft move move m)", "valid": true })]
+    );
+}
+
+#[test]
+fn bad_vectors_programs_and_options_get_a_message() {
+    let with_first = |first: &str| format!("[{first}{}]", ", 0".repeat(63));
+    for (text, message) in [
+        ("[1, 2]".into(), "line 1: the vector has 2 numbers, and the model takes 64"),
+        (with_first("NaN"), "holds NaN"),
+        (with_first("-Infinity"), "holds NaN or infinity"),
+        (with_first("1e39"), "too large"),
+        ("0.1 0.2".into(), "expected a JSON array"),
+        (String::new(), "holds no vector"),
+    ] {
+        fails(with_input(karel("vae decode"), text), 1, message);
+    }
+    let unspelled = "DEF run m( REPEAT R=20 r( move r) m)";
+    fails(with_input(karel("vae encode"), unspelled), 1, "vocabulary has no `R=20`");
+    fails(
+        with_input(karel("search --task maze --space latent --init - --json"), unspelled),
+        1,
+        "no `R=20`",
+    );
+    for (options, message) in [
+        ("--space latent --method cebs --k 8 --elites 9", "elites must be from 1 to 8"),
+        ("--space latent --method cem --k 1e6", "from 1 to 65536"),
+        ("--space latent --elites 3", "no effect"),
+        ("--space latent --sigma nan", "--sigma"),
+        ("--space latent --mutation shallow", "no effect"),
+        ("--space latent --method hprl --start-from programmatic", "untrained policy"),
+    ] {
+        fails(karel(&format!("search --task maze {options}")), 2, message);
+    }
+}
+
+#[test]
+fn a_model_that_decodes_nothing_valid_ends_with_an_error() {
+    let folder = Scratch::new();
+    folder.write("model", uniform_model(4, 4, 4000));
+    let searches = [
+        "hc",
+        "cem",
+        "cebs",
+        "cebs --variant algorithm",
+        "hprl",
+        "hprl --budget 9",
+        "cem --budget 9",
+    ];
+    let searches = searches.map(|method| format!("search --task maze --method {method}"));
+    for command in searches.iter().map(String::as_str).chain(["sweep", "similarity"]) {
+        fails(
+            folder.karel(&format!("{command} --space latent --model model --json")),
+            1,
+            "decoded no valid program",
+        );
+    }
+}
+
+#[test]
+fn a_command_repeats_whatever_the_threads_and_the_batch() {
+    for command in [
+        "search --task topoff --seeds 1..3 --budget 900 --space latent --method cebs --start-from programmatic",
+        "search --task topoff --seeds 1..3 --budget 900 --space latent --method hprl",
+        "search --task topoff --seeds 1..3 --budget 900 --start-from latent",
+        "sweep --task topoff --restarts 9 --k 5,30 --space latent",
+    ] {
+        let run = |options| succeeds(karel(&format!("{command} --json {options}"))).0;
+        let expected = run("--threads 1");
+        assert_eq!(run("--threads 3 --batch 50"), expected, "{command}");
+        if gpu().is_some() {
+            assert_eq!(run("--device gpu"), expected, "{command}");
+        }
+    }
+}
+
+#[test]
+fn latent_chains_drift_faster_with_more_noise() {
+    let first_step = |sigma| {
+        json_lines(karel(&format!("similarity --space latent --chains 60 --sigma {sigma} --json")))
+            .remove(0)
+    };
+    let [none, little, much] = [0.0, 0.1, 1.0].map(first_step);
+    assert_eq!((&none["space"], number(&none["identity_rate"])), (&"latent".into(), 1.0));
+    assert!(number(&little["similarity"]) > number(&much["similarity"]) + 0.2);
+}
+
+#[test]
+fn cebs_solves_harvester_out_of_the_box() {
+    let seeds = json_lines(karel(
+        "search --space latent --method cebs --task harvester --budget 20000 --seeds 1..9 --json",
+    ));
+    assert!(seeds.iter().filter(|seed| seed["best_return"] == 1.0).count() > 4);
+}
+
+#[test]
+fn hprl_learns_and_its_list_scores_what_it_reports() {
+    let folder = Scratch::new();
+    let search = "search --space latent --method hprl --json --seeds 1..2";
+    for (world, options) in [
+        ("--task harvester --max-calls 20", "--budget 2e4 --out run"),
+        ("--task doorkey --crashable --max-calls 500", "--budget 14000 --ppo published"),
+    ] {
+        for seed in json_lines(folder.karel(&format!("{search} {world} {options}"))) {
+            let list = seed["best_program"].as_str().unwrap();
+            let scored =
+                json_lines(with_input(karel(&format!("eval --compose --json {world}")), list));
+            assert!(list.lines().count() <= 5 && scored[0]["mean_return"] == seed["best_return"]);
+            let gain = number(&seed["last_policy_return"]) - number(&seed["first_policy_return"]);
+            assert!(gain > 0.3 || options.contains("published"), "{seed}");
+        }
+    }
+    let report = succeeds(folder.karel("report run")).0;
+    assert!(report.contains("HPRL's policy") && report.contains("built-in ("), "{report}");
+}
+
+#[test]
+fn a_stored_latent_run_equals_a_fresh_one_and_knows_its_model_by_content() {
+    let folder = Scratch::new();
+    std::fs::copy(fixture("training-v1/model.safetensors"), folder.path("renamed")).unwrap();
+    let search = "search --space latent --method cebs --task onestroke --seeds 1..4 --budget 200 --shard 1/2 --out run";
+    succeeds(folder.karel(&format!("{search} --model renamed")));
+    let stored = Run::read(&fixture("run-v1/latent-shard")).unwrap();
+    assert_eq!(Run::read(&folder.path("run")).unwrap().results, stored.results);
+    std::fs::rename(folder.path("renamed"), folder.path("again")).unwrap();
+    succeeds(folder.karel(&format!("{search} --model again")));
+    fails(folder.karel(search), 1, "differs in `latent`, in `model`");
+}
+
+#[test]
+fn profile_shows_decoding_and_the_policy() {
+    for method in ["hc", "hprl"] {
+        let profile = format!(
+            "profile --space latent --method {method} --task snake --restarts 4 --batch 99 --device cpu --json"
+        );
+        let line = &json_lines(karel(&profile))[0];
+        assert!(
+            number(&line["decodes"]) >= number(&line["evaluations"])
+                && number(&line["decoding_seconds"]) > 0.0
+        );
+        assert_eq!(number(&line["policy_seconds"]) > 0.0, method == "hprl");
+    }
+}

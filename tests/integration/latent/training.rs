@@ -1,0 +1,201 @@
+//! Data sets and training.
+
+use super::published;
+use crate::binary::{Scratch, fails, json_lines, succeeds};
+use crate::support::{cpu, fixture};
+use karel_gpu::engine::Device;
+use karel_gpu::lang::Action;
+use karel_gpu::latent::{
+    Architecture, Dataset, Model, Recipe, Rule, Trainer, Training, TrainingLog,
+};
+use karel_gpu::world::{Ending, Problem, Task, reference};
+use std::collections::HashSet;
+
+fn dataset(rule: Rule, programs: usize) -> Dataset {
+    let mut recipe = Recipe::new(rule);
+    recipe.programs = programs;
+    recipe.make(&cpu(), |_| {}).unwrap()
+}
+
+#[test]
+fn each_rules_programs_are_distinct_and_their_demonstrations_replay() {
+    for (rule, programs, calls, most_actions, most_tokens) in [
+        (Rule::Leaps, 50_000, 220, 19, 44),
+        (Rule::Thesis, 3000, 220, 19, 45),
+        (Rule::Hprl, 3000, 500, 49, 39),
+    ] {
+        let (dataset, mut texts) = (dataset(rule, programs), HashSet::new());
+        let problem =
+            Problem::builder(Task::RandomMap).crashable(true).max_calls(calls).build().unwrap();
+        for example in dataset.examples() {
+            assert!(
+                texts.insert(example.program.to_string())
+                    && example.program.token_count() <= most_tokens
+            );
+            assert_eq!(example.demonstrations.len(), 10);
+            for shown in &example.demonstrations {
+                let trace = reference::trace(&problem, &example.program, &shown.state());
+                assert!(trace.steps.iter().map(|step| &step.action).eq(shown.actions()));
+                assert!(trace.ending == Ending::ProgramEnded && trace.steps.len() <= most_actions);
+            }
+        }
+        let actions = |text: &String| {
+            Action::ALL.iter().map(|own| text.matches(own.name()).count()).sum::<usize>()
+        };
+        assert_eq!(texts.iter().map(actions).max().unwrap() <= 8, rule != Rule::Thesis);
+        if rule == Rule::Leaps {
+            let tokens: usize = texts.iter().map(|text| text.split(' ').count()).sum();
+            assert_eq!((tokens as f64 / 50_000.0).round(), 18.0);
+            assert_eq!(dataset.splits().map(<[_]>::len), [35_000, 7500, 7500]);
+        }
+    }
+}
+
+#[test]
+fn stored_files_of_version_1_open_whole_and_newer_ones_are_refused() {
+    let stored = Dataset::read(&fixture("dataset-v1.jsonl")).unwrap();
+    assert_eq!(stored, stored.recipe().make(&Device::cpu(Some(3)).unwrap(), |_| {}).unwrap());
+    assert!(TrainingLog::read(&fixture("training-v1")).unwrap().unwrap().is_complete);
+
+    let folder = Scratch::new();
+    std::fs::create_dir(folder.path("out")).unwrap();
+    for name in ["training.json", "checkpoint.safetensors", "model.safetensors"] {
+        std::fs::copy(fixture("training-v1").join(name), folder.path("out").join(name)).unwrap();
+    }
+    let text = std::fs::read_to_string(fixture("dataset-v1.jsonl")).unwrap();
+    folder.write("data", format!("\u{feff}{}", text.replace('\n', "\r\n")));
+    let train = "vae train --data data --out out --dim 4 --width 6 --losses program --learning-rate 0.02 --json";
+    assert_eq!(json_lines(folder.karel(&format!("{train} --epochs 21")))[0]["epoch"], 21);
+    assert_eq!(folder.read("out/training.csv").lines().count(), 1 + 21);
+    fails(folder.karel(&format!("{train} --seed 1")), 1, "differs in `seed`");
+
+    std::fs::remove_file(folder.path("out/checkpoint.safetensors")).unwrap();
+    fails(folder.karel(train), 1, "a model and no checkpoint");
+
+    for (damaged, message) in [
+        (
+            text.replacen("\"format_version\":1", "\"format_version\":2", 1),
+            "data set in format version 2",
+        ),
+        (text[..text.len() - 9].into(), "line 11 is damaged"),
+        (text[..=text.trim_end().rfind('\n').unwrap()].into(), "holds 9 programs of 10"),
+        (text.replacen("\"actions\":\"", "\"actions\":\"--", 1), "can be replayed"),
+        ("DEF run m( move m)".into(), "not a data set"),
+    ] {
+        folder.write("data", damaged);
+        fails(folder.karel(train), 1, message);
+    }
+    fails(folder.karel("vae dataset --out data"), 1, "is no data set; choose another name");
+}
+
+#[test]
+fn a_training_that_stops_after_every_step_ends_with_the_same_bytes() {
+    let (dataset, folder) = (dataset(Rule::Leaps, 600), Scratch::new());
+    let mut settings = Training::new(Architecture::leaps(8));
+    (settings.epochs, settings.batch, settings.demonstrations, settings.behaviour_from) =
+        (2, 140, 0.2, Some(0.0));
+    let open = |name, threads| {
+        Trainer::open(
+            &folder.path(name),
+            &settings,
+            &dataset,
+            None,
+            &Device::cpu(Some(threads)).unwrap(),
+        )
+        .unwrap()
+    };
+    let (mut unbroken, mut steps) = (open("unbroken", 2), 0);
+    while !unbroken.is_finished() {
+        unbroken.step().unwrap();
+        let mut broken = open("broken", 1 + steps % 3);
+        broken.step().unwrap();
+        broken.save().unwrap();
+        steps += 1;
+    }
+    assert_eq!(steps, 2 * (3 + 2));
+    assert!(folder.files("broken") == folder.files("unbroken"));
+    assert!(unbroken.epochs()[1].behaviour_reward.is_some());
+    assert!(succeeds(folder.karel("report unbroken")).0.contains("Validation loss"));
+    assert!(folder.read("unbroken/report/training-losses.csv").contains("unbroken,Action,2,"));
+}
+
+/// Its executor is right only if states and actions are laid out as they were when it was trained.
+#[test]
+fn a_published_model_has_low_losses_on_our_data() {
+    let Some(path) = published("leaps_64.ptp") else { return };
+    let (dataset, folder, model) =
+        (dataset(Rule::Leaps, 1000), Scratch::new(), Model::read(&path).unwrap());
+    let mut settings = Training::new(model.architecture().clone());
+    (settings.learning_rate, settings.demonstrations, settings.behaviour_from) = (0.0, 1.0, None);
+    let mut trainer =
+        Trainer::open(&folder.path("out"), &settings, &dataset, Some(&model), &cpu()).unwrap();
+    let epoch = std::iter::repeat_with(|| trainer.step().unwrap()).flatten().next().unwrap();
+    assert!(epoch.program_loss < 0.06 && epoch.action_accuracy > Some(0.85), "{epoch:?}");
+}
+
+#[test]
+fn what_cannot_be_learned_or_drawn_gets_a_clear_error() {
+    let folder = Scratch::new();
+    folder.write("few.toml", "[limits]\nnesting = 1");
+    fails(
+        folder.karel("vae dataset --out data --grammar few.toml"),
+        1,
+        "cannot give 50000 distinct programs",
+    );
+    folder.write("counts.toml", "[counts]\nmin = 20\nmax = 22");
+    succeeds(folder.karel("vae dataset --out data --programs 300 --grammar counts.toml"));
+    fails(
+        folder.karel("vae train --data data --out out"),
+        1,
+        "does not fit the model: the model's vocabulary has no `R=2",
+    );
+    assert!(!folder.path("out").exists());
+    // What a grammar leaves out is the rule's own, here its counts.
+    folder.write("hprl.toml", "[statements]\nREPEAT = 50");
+    succeeds(folder.karel("vae dataset --out data --programs 300 --rule hprl --grammar hprl.toml"));
+    succeeds(folder.karel("vae train --data data --out out --dim 2 --width 4 --max-time 0"));
+}
+
+#[cfg(unix)]
+#[test]
+fn no_nan_full_disk_or_signal_costs_the_last_good_checkpoint() {
+    use crate::faults::{signal, with_full_disk};
+    use std::io::BufRead;
+    let folder = Scratch::new();
+    succeeds(folder.karel("vae dataset --out data --programs 40"));
+    let train = "vae train --data data --dim 4 --losses program --json";
+    let resumes = |options: &str| {
+        Model::read(&folder.path(&format!("{}/model.safetensors", &options[6..9]))).unwrap();
+        succeeds(folder.karel(&format!("{train} {options} --max-time 0")))
+            .1
+            .contains("the same command goes on")
+    };
+
+    succeeds(folder.karel(&format!("{train} --out nan --learning-rate 1e30 --max-time 0")));
+    let before = folder.files("nan");
+    fails(
+        folder.karel(&format!("{train} --out nan --learning-rate 1e30")),
+        1,
+        "NaN or infinite in epoch 1",
+    );
+    assert!(folder.files("nan") == before && resumes("--out nan --learning-rate 1e30"));
+
+    succeeds(folder.karel(&format!("{train} --out out --epochs 2")));
+    let before = folder.files("out");
+    with_full_disk(&folder, 20, &format!("{train} --out out --epochs 9"));
+    let changed =
+        folder.files("out").into_iter().filter(|(name, bytes)| before.get(name) != Some(bytes));
+    assert_eq!(changed.map(|file| file.0).collect::<Vec<_>>(), ["training.json"]);
+
+    for (name, code) in [("INT", Some(0)), ("TERM", Some(0)), ("KILL", None)] {
+        let mut command = folder.karel(&format!("{train} --out out --epochs 1e5"));
+        let mut child = command
+            .stdout(std::process::Stdio::piped())
+            .stderr(std::process::Stdio::null())
+            .spawn()
+            .unwrap();
+        std::io::BufReader::new(child.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+        signal(&child, name);
+        assert!(child.wait().unwrap().code() == code && resumes("--out out"), "{name}");
+    }
+}
