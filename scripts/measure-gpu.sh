@@ -4,16 +4,19 @@
 #   scripts/measure-gpu.sh OUT [BASELINE COMMAND...]
 #
 # OUT must be new. A baseline command is timed beside the sweeps. RESTARTS=N shrinks the sweeps.
+# KAREL_MODEL=FILE names a model of 128 dimensions to decode with, in place of the built-in one.
 set -euo pipefail
-[ $# -ge 1 ] || { sed -n '2,6p' "$0" >&2; exit 2; }
+[ $# -ge 1 ] || { sed -n '2,7p' "$0" >&2; exit 2; }
 out=$1
 shift
 mkdir "$out"
 out=$(cd "$out" && pwd)
 restarts=${RESTARTS:-10000}
-manifest=$(cd "$(dirname "$0")/.." && pwd)/Cargo.toml
+root=$(cd "$(dirname "$0")/.." && pwd)
+manifest=$root/Cargo.toml
+options=(--release --features latent --manifest-path "$manifest")
 
-cargo build --release --manifest-path "$manifest"
+cargo build "${options[@]}"
 target=$(cargo metadata --format-version 1 --no-deps --manifest-path "$manifest" |
     sed 's/.*"target_directory":"\([^"]*\)".*/\1/')
 karel=$target/release/karel-gpu
@@ -36,9 +39,21 @@ cmp "$out/sweep-gpu.out" "$out/sweep-cpu.out"
 echo "Each task on the GPU, then on the CPU:"
 cat "$out/sweep-gpu.log" "$out/sweep-cpu.log"
 
-timed table-4.1 "$karel" reproduce table-4.1 --device gpu --out "$out/reproduction"
+timed table-4.1 "$karel" reproduce table-4.1 --space programmatic --device gpu --out "$out/reproduction"
 timed profile "$karel" profile --k 1000 --restarts $(((restarts + 4) / 5)) --batch 1e5,1e6,4e6 \
     --device gpu --out "$out/profile"
-CI=true timed exactness cargo test --release --manifest-path "$manifest" --test integration -- \
-    --include-ignored conformance:: agreement:: scans::
+
+for method in hc cebs hprl; do
+    timed "profile-$method" "$karel" profile --space latent --method "$method" ${KAREL_MODEL:+--model "$KAREL_MODEL"} \
+        --task doorkey --restarts $(((restarts + 4) / 5)) --batch 1e5 --device gpu
+done
+"$karel" vae dataset --out "$out/leaps.jsonl"
+timed train "$karel" vae train --data "$out/leaps.jsonl" --out "$out/vae" --dim 256 --max-time "${TRAIN_TIME:-10m}" --device gpu
+if python3 -c 'import sys, torch; sys.exit(not torch.cuda.is_available())' 2>/dev/null; then
+    for d in 64 128 256; do timed "pytorch-$d" python3 "$root/scripts/pytorch_baseline.py" "$d"; done
+else
+    echo "No PyTorch with CUDA: its baseline is left out."
+fi
+CI=true timed exactness cargo test "${options[@]}" --test integration -- \
+    --include-ignored conformance:: agreement:: scans:: composed:: latent::checkpoints::
 echo "Everything agrees. The figures are in $out."

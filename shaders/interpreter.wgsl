@@ -48,11 +48,11 @@ fn act(instruction: u32, ahead_is_clear: bool, past_limit: bool) -> bool {
     let moves = has(instruction, MOVE);
     let advances = moves && ahead_is_clear && !past_limit;
     var effect = select(NO_EFFECT, ADVANCED, advances);
-    var valid = advances || !moves;
+    var valid = ahead_is_clear || !moves;
     robot = select(robot, beside_robot(0u), advances);
     // A move that does not advance turns around.
     let turn = select(instruction % 4u, 0u, has(instruction, ON_MARKERS));
-    heading = (heading + select(2u, turn, valid)) % 4u;
+    heading = (heading + select(2u, turn, advances || !moves)) % 4u;
 
     let here = cell_byte(robot);
     var markers = here & MARKERS;

@@ -78,3 +78,9 @@ pub fn lines(source: impl Read) -> impl Iterator<Item = Result<(usize, String)>>
 pub fn is_space(c: char) -> bool {
     c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200b}')
 }
+
+/// Whether the line opens or closes a code block of Markdown.
+pub fn is_fence(line: &str) -> bool {
+    let language = line.trim_matches(is_space).strip_prefix("```").map(str::trim_start);
+    language.is_some_and(|name| name.chars().all(char::is_alphanumeric))
+}

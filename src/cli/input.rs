@@ -90,7 +90,8 @@ fn parsed<T>(
 ) -> Result<T> {
     let (name, mut text) = (name_of(path), String::new());
     for line in karel_gpu::text::lines(open(path)?) {
-        text.extend([&line.with_context(|| name.clone())?.1, "\n"]);
+        let (_, line) = line.with_context(|| name.clone())?;
+        text.extend([if karel_gpu::text::is_fence(&line) { "" } else { &line }, "\n"]);
         ensure!(text.len() <= most_mib << 20, "{name} is larger than the limit of {most_mib} MiB");
     }
     parse(&text).context(name)

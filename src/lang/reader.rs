@@ -3,11 +3,11 @@
 //! The text is cut into entries, which the parser then reads one by one. So a fault costs just its
 //! own entry, and memory does not grow with the input.
 
-use super::lexer::{Token, holds_program, next_token};
+use super::lexer::{Token, next_token};
 use super::parser::parse_all;
 use super::table::{Quoting, Table};
 use super::{Composition, MAX_COMPOSED, Program, SyntaxError};
-use crate::text::{Line, Lines, MAX_LINE_BYTES, is_space};
+use crate::text::{Line, Lines, MAX_LINE_BYTES, is_fence, is_space};
 use std::io::Read;
 
 type Parsed<T> = Result<T, SyntaxError>;
@@ -206,10 +206,7 @@ impl<R: Read> Reader<R> {
             self.table = Some(table);
             return true;
         }
-        let text = text.trim_matches(is_space);
-        let language = text.strip_prefix("```").map(str::trim_start);
-        language.is_some_and(|name| name.chars().all(char::is_alphanumeric) && !holds_program(name))
-            || matches!(text, "sep=;" | "sep=,")
+        is_fence(text) || matches!(text.trim_matches(is_space), "sep=;" | "sep=,")
     }
 
     /// A spreadsheet that took a log for a single column puts each whole row in quotes.

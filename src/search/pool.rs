@@ -14,9 +14,9 @@ use std::time::{Duration, Instant};
 /// The most climbs that run at once, which bounds memory.
 pub(super) const MAX_RUNNING: usize = 1 << 16;
 
-/// A climb takes up to some twenty batches, and an interruption loses those that are under way. So
-/// batches are kept about this short.
-const BATCH_TIME: Duration = Duration::from_millis(100);
+/// A climb takes up to some twenty batches, and an interrupted search loses those that it has run
+/// ahead. So batches are kept about this short.
+const BATCH_TIME: Duration = Duration::from_millis(200);
 
 /// A climb to be started.
 pub(super) struct Start {
@@ -61,7 +61,7 @@ pub(super) struct Pool {
     breeding: Option<Breeding>,
     accept: Accept,
     fixed_batch: Option<u32>,
-    /// The size that lately took about [`BATCH_TIME`].
+    /// The size that lately took about [`BATCH_TIME`], or 0 before the first batch.
     paced_batch: u32,
     /// Oldest first. None is finished.
     pub running: Vec<Walker>,
@@ -87,7 +87,8 @@ impl Pool {
     ) -> Result<Vec<Climb>> {
         let (Appetite { batch, least_batch, first_scan, climbs }, begun) =
             (self.terrain.appetite(engine), Instant::now());
-        self.paced_batch = self.paced_batch.max(least_batch).max(16 * climbs).min(batch);
+        let paced = if self.paced_batch == 0 { 4 * least_batch } else { self.paced_batch };
+        self.paced_batch = paced.max(least_batch).max(16 * climbs).min(batch);
         let size = self.fixed_batch.unwrap_or(self.paced_batch);
         // However small the batch, it is shared among enough climbs to keep the engine busy.
         let longest_scan = (size / climbs.max(1)).max(1);

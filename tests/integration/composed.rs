@@ -52,6 +52,9 @@ fn the_world_carries_over_while_calls_and_revisits_start_afresh() {
         run(harvester.max_calls(5), &["REPEAT R=19 r( turnLeft r)"; 3]),
         (0, 18, Ending::CallLimit)
     );
+    // A move past the limit turns around, and is no crash.
+    let short = harvester.crashable(true).max_calls(1);
+    assert_eq!(run(short, &["turnLeft move", "pickMarker"]), (1, 3, Ending::ProgramEnded));
     assert_eq!(run(harvester, &["putMarker", "pickMarker"]), (-36, 1, Ending::Failed));
     assert_eq!(
         run(harvester.crashable(true), &["pickMarker pickMarker", "move"]),

@@ -140,13 +140,14 @@ fn maps_and_grammars_get_the_same_care() {
         .0
     };
     let expected = search(maps.as_bytes(), grammar.as_bytes());
-    let changes: [fn(&str) -> Vec<u8>; 7] = [
+    let changes: [fn(&str) -> Vec<u8>; 8] = [
         |text| format!("\u{feff}{}", text.trim_end().replace('\n', "\r\n")).into(),
         |text| text.replace('\n', "\r").into(),
         |text| text.replace('\n', " \n\t ").into(),
         |text| text.replace(' ', "\u{a0} ").into(),
         |text| text.to_uppercase().into(),
         |text| text.to_lowercase().into(),
+        |text| format!("```toml\n{text}```").into(),
         utf16,
     ];
     for change in changes {

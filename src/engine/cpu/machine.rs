@@ -186,7 +186,7 @@ fn interpret<R: Rules, const TRACKS: u8>(
             let ahead = grid.beside(cell, robot.heading);
             if grid.is_wall(ahead) || calls_left == 0 {
                 robot.heading = robot.heading.turned(Heading::AROUND);
-                acted!(Effect::None, valid: false);
+                acted!(Effect::None, valid: !grid.is_wall(ahead));
             } else {
                 robot.cell = ahead;
                 acted!(Effect::Advanced { from: cell }, valid: true);

@@ -5,7 +5,7 @@ use crate::binary::Scratch;
 use crate::fuzz::damaged;
 use crate::support::{cpu, devices, fixture, program, rng, setting};
 use karel_gpu::lang::Program;
-use karel_gpu::latent::Model;
+use karel_gpu::latent::{Model, Recipe, Rule};
 use rand::RngExt;
 use serde_json::Value;
 
@@ -85,7 +85,11 @@ fn a_vectors_program_is_the_same_in_any_batch_and_on_any_device() {
 
 #[test]
 fn the_built_in_model_has_the_quality_that_its_card_states() {
-    let quality = Model::built_in().quality(None, &cpu()).unwrap();
+    // The data set that it was trained on, whose test split is measured first.
+    let mut recipe = Recipe::new(Rule::Leaps);
+    recipe.programs = 100_000;
+    let dataset = recipe.make(&cpu(), |_| {}).unwrap();
+    let quality = Model::built_in().quality(Some(&dataset), &cpu()).unwrap();
     assert!(
         quality.reconstruction[0].1.from_mean >= 0.9 && quality.valid_prior >= 0.98,
         "{quality:?}"
