@@ -1,4 +1,4 @@
-//! The losses against cases worked by hand, on networks whose weights are zero but for a few biases.
+//! The losses against small cases in closed form, on networks whose weights are zero but for a few biases.
 
 use super::behaviour::{self, Attempt, shared_states};
 use super::supervised::{Item, Supervised};
