@@ -9,7 +9,7 @@ use clap::ValueEnum;
 use karel_gpu::experiment::{Experiment, Results, Run};
 use karel_gpu::latent::ModelRef;
 use karel_gpu::report::{Report, Table};
-use karel_gpu::reproduce::{Preset, Scale, rule_searches};
+use karel_gpu::reproduce::{Preset, Scale, rule_comparison, rule_searches};
 use karel_gpu::search::Space;
 use std::path::{Path, PathBuf};
 
@@ -62,14 +62,18 @@ pub fn run(args: &Args, json: bool) -> Result<()> {
         if is_programmatic && preset.has_programmatic_half() {
             own.programmatic_half(preset)?;
         }
-        model.iter().try_for_each(|model| own.latent_half(preset, model))?;
+        if preset == Preset::TrainingRules {
+            own.training_rules()?;
+        } else if let Some(model) = &model {
+            own.latent_half(preset, model)?;
+        }
         own.runs.into_iter().for_each(|(name, run)| own.report.add_run(&name, run));
         super::report::write(&own.report, &out.join(preset.name()))?;
     }
     Ok(())
 }
 
-/// `None` if the latent halves are left out.
+/// `None` if the latent halves are left out, or the only preset trains its own models.
 fn model(args: &Args) -> Result<Option<ModelRef>> {
     let latent_preset = args.presets.iter().find(|preset| !preset.has_programmatic_half());
     if args.space == Some(Space::Programmatic) {
@@ -81,6 +85,11 @@ fn model(args: &Args) -> Result<Option<ModelRef>> {
         let refusal =
             |preset: &Preset| usage_error(format!("{} needs the latent space", preset.name()));
         return latent_preset.map(refusal).map_or(Ok(None), Err);
+    }
+    if args.presets == [Preset::TrainingRules] {
+        let given = [("--model", args.model.model.is_some())];
+        refuse_unless(false, "another preset than training-rules is run", &given)?;
+        return Ok(None);
     }
     let is_asked_for =
         latent_preset.is_some() || args.space.is_some() || args.model.model.is_some();
@@ -112,14 +121,17 @@ impl Reproduction<'_> {
     }
 
     fn latent_half(&mut self, preset: Preset, model: &ModelRef) -> Result<()> {
-        let planned = match preset {
-            Preset::TrainingRules => rule_searches(self.scale, &self.train()?),
-            _ => preset.latent_experiments(self.scale, model),
-        };
-        for own in planned {
+        for own in preset.latent_experiments(self.scale, model) {
             self.complete(&own.name, &own.folder(), &own.experiment)?;
         }
         self.show(preset.latent_comparison(model, &self.runs)?)
+    }
+
+    fn training_rules(&mut self) -> Result<()> {
+        for own in rule_searches(self.scale, &self.train()?) {
+            self.complete(&own.name, &own.folder(), &own.experiment)?;
+        }
+        self.show(rule_comparison(&self.runs))
     }
 
     /// Trains a model on each rule, or goes on with that.

@@ -66,18 +66,25 @@ impl Preset {
             Self::AppendixC => neighbour_time(model)?,
             Self::AppendixE => best_returns("Appendix E, each space started from the other", runs),
             Self::AppendixF => from_encoded(runs),
-            Self::TrainingRules => best_returns("CEBS under each training rule", runs),
+            Self::TrainingRules => return Ok(rule_comparison(runs)),
         };
-        if self != Self::TrainingRules {
-            table.notes.push(format!(
-                "The model is {model}. The thesis used LEAPS's own checkpoint of 256 dimensions, \
-                 which karel-gpu does not include; --model takes it."
-            ));
-        }
-        let extents = runs.iter().map(|(name, run)| format!("{name}, {}", extent(&run.experiment)));
-        table.notes.extend((!runs.is_empty()).then(|| format!("Runs: {}.", extents.format("; "))));
-        Ok(table)
+        table.notes.push(format!(
+            "The model is {model}. The thesis used LEAPS's own checkpoint of 256 dimensions, \
+             which karel-gpu does not include; --model takes it."
+        ));
+        Ok(with_extents(table, runs))
     }
+}
+
+/// The `runs` of [`rule_searches`](super::rule_searches) side by side.
+pub fn rule_comparison(runs: &Runs) -> Table {
+    with_extents(best_returns("CEBS under each training rule", runs), runs)
+}
+
+fn with_extents(mut table: Table, runs: &Runs) -> Table {
+    let extents = runs.iter().map(|(name, run)| format!("{name}, {}", extent(&run.experiment)));
+    table.notes.extend((!runs.is_empty()).then(|| format!("Runs: {}.", extents.format("; "))));
+    table
 }
 
 /// The largest budget that all searches have.

@@ -7,6 +7,7 @@ mod latent_comparison;
 #[cfg(feature = "latent")]
 pub use latent::rule_trainings;
 pub use latent::{Planned, rule_searches};
+pub use latent_comparison::rule_comparison;
 
 use crate::experiment::{Experiment, Results, SearchRuns, Setup, Similarity, Sweep};
 use crate::lang::{Mutation, Sampler};

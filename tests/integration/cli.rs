@@ -91,6 +91,7 @@ fn usage_errors_exit_with_2() {
         ("sweep --method random", "only --method is hc"),
         ("search --task maze --method cebs", "need --space latent"),
         ("search --task maze --sigma 0.1", "no effect"),
+        ("reproduce training-rules --model vae.safetensors", "no effect"),
         ("sweep --gpu 99", "there is no GPU 99"),
         ("search --task maze --budget 1.5", "--budget"),
         ("search --task maze --seeds 5..1", "a range such as 1..32"),
