@@ -135,6 +135,10 @@ fn run(@builtin(global_invocation_id) id: vec3u, @builtin(workgroup_id) workgrou
             for (var step = 0u; step < STEPS_PER_ROUND && status == RUNNING; step++) {
                 status = take_step(!is_scan());
             }
+            // Not in the loop above, where every step would pay for it.
+            if status == PROGRAM_ENDED {
+                status = end_program();
+            }
             if status != RUNNING {
                 conclude(episode, status);
                 finished += u32(status == FINISHED);

@@ -4,6 +4,7 @@ const RUNNING = 0u;
 const FINISHED = 1u;
 const NEEDS_LARGER_SET = 2u;
 const GIVEN_UP = 3u;
+const PROGRAM_ENDED = 4u;
 
 // REPEATs that may run inside one another.
 const COUNTERS = 8u;
@@ -93,7 +94,7 @@ fn take_step(counts_actions: bool) -> u32 {
     let instruction = code[code_start + address];
     let kind = instruction & 63u;
     if kind == HALT {
-        return end_program();
+        return PROGRAM_ENDED;
     }
     if kind == REPEAT {
         return end_of_repeat(instruction);
@@ -124,8 +125,5 @@ fn take_step(counts_actions: bool) -> u32 {
     }
     calls++;
     address = next;
-    if has_ended && !is_over {
-        return end_program();
-    }
-    return select(RUNNING, FINISHED, is_over);
+    return select(select(RUNNING, PROGRAM_ENDED, has_ended), FINISHED, is_over);
 }

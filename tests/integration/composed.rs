@@ -52,6 +52,9 @@ fn the_world_carries_over_while_calls_and_revisits_start_afresh() {
         run(harvester.max_calls(5), &["REPEAT R=19 r( turnLeft r)"; 3]),
         (0, 18, Ending::CallLimit)
     );
+    // The kernel gives this one up, which is not the end of the program.
+    let deep = format!("{}turnLeft{}", "REPEAT R=2 r( ".repeat(9), " r)".repeat(9));
+    assert_eq!(run(harvester, &[&deep, "pickMarker"]), (1, 513, Ending::ProgramEnded));
     // A move past the limit turns around, and is no crash.
     let short = harvester.crashable(true).max_calls(1);
     assert_eq!(run(short, &["turnLeft move", "pickMarker"]), (1, 3, Ending::ProgramEnded));
