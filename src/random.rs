@@ -3,6 +3,7 @@
 //! Threefry-4x32-20 (Salmon et al., 2011) turns a position into the state of a xoshiro128++
 //! generator. Both use only 32-bit additions, shifts and XORs, which WGSL has too.
 
+use fearless_simd::prelude::*;
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro128PlusPlus;
 
@@ -22,10 +23,38 @@ pub struct StepKey {
 impl StepKey {
     /// The generator that makes neighbour number `neighbour` of this step.
     pub fn rng(self, neighbour: u32) -> impl Rng + use<> {
+        Xoshiro128PlusPlus::from_seed(bytemuck::cast(self.state(neighbour).map(u32::to_le_bytes)))
+    }
+
+    #[inline(always)]
+    fn state(self, neighbour: u32) -> [u32; 4] {
         let key = [self.seed as u32, (self.seed >> 32) as u32, self.stream, 0];
-        let counter = [self.climb as u32, (self.climb >> 32) as u32, self.step, neighbour];
-        let state = threefry(key, counter).map(u32::to_le_bytes);
-        Xoshiro128PlusPlus::from_seed(bytemuck::cast(state))
+        threefry(key, [self.climb as u32, (self.climb >> 32) as u32, self.step, neighbour])
+    }
+}
+
+/// The generators of as many neighbours in a row as a vector has lanes.
+#[derive(Clone, Copy)]
+pub(crate) struct Generators<S: Simd>([S::u32s; 4]);
+
+impl<S: Simd> Generators<S> {
+    #[inline(always)]
+    pub fn new(simd: S, key: StepKey, first: u32) -> Self {
+        let [mut a, mut b, mut c, mut d] = [S::u32s::splat(simd, 0); 4];
+        // The compiler turns this loop into vector instructions.
+        for lane in 0..S::u32s::LEN {
+            [a[lane], b[lane], c[lane], d[lane]] = key.state(first.wrapping_add(lane as u32));
+        }
+        Self([a, b, c, d])
+    }
+
+    /// A step of xoshiro128++.
+    #[inline(always)]
+    pub fn next(&mut self) -> S::u32s {
+        let [a, b, c, d] = self.0;
+        let (sum, c, d) = (a + d, c ^ a, d ^ b);
+        self.0 = [a ^ d, b ^ c, c ^ (b << 9), d << 11 | d >> 21];
+        (sum << 7 | sum >> 25) + a
     }
 }
 
@@ -64,9 +93,16 @@ pub(crate) fn normals(rng: &mut impl Rng) -> impl Iterator<Item = f32> {
 /// A number in `0..bound`, from exactly one draw. Results depend on this mapping, so it is not
 /// left to `rand`, which may change its own. No probability is off by more than 2^-32.
 pub(crate) fn below(rng: &mut impl Rng, bound: u32) -> u32 {
-    ((u64::from(rng.next_u32()) * u64::from(bound)) >> 32) as u32
+    scaled(rng.next_u32(), bound)
 }
 
+/// What [`below`] makes of a random `number`.
+#[inline(always)]
+pub(crate) fn scaled(number: u32, bound: u32) -> u32 {
+    ((u64::from(number) * u64::from(bound)) >> 32) as u32
+}
+
+#[inline(always)]
 fn threefry(key: [u32; 4], counter: [u32; 4]) -> [u32; 4] {
     const ROTATIONS: [[[u32; 2]; 4]; 2] =
         [[[10, 26], [11, 21], [13, 27], [23, 5]], [[6, 20], [17, 11], [25, 10], [18, 20]]];

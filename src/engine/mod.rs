@@ -3,7 +3,7 @@
 //! Every engine gives the same answers. They differ in speed alone.
 
 mod background;
-mod cpu;
+pub(crate) mod cpu;
 mod device;
 pub(crate) mod gpu;
 mod notices;

@@ -7,9 +7,9 @@ use std::time::{Duration, Instant};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Work {
-    /// Episodes run. Identical states count once.
+    /// Episodes run. Identical states count once, and so do states that ran together.
     pub episodes: u64,
-    /// Their actions and perceptions.
+    /// Their actions and perceptions. In a CPU's lanes each step counts as one, though it may hold turns too.
     pub calls: u64,
     /// How often a GPU began an episode again, with more memory for the revisit rule.
     pub rerun_on_gpu: u64,

@@ -1,8 +1,8 @@
 //! Compiles programs to bytecode. shaders/compile.wgsl is its twin.
 
 use super::instruction::{
-    COUNTER_BITS, EXIT_SHIFT, HALT, IN_REPEAT, IS_LOOP, MAX_COUNT, NEXT_SHIFT, REPEAT, action_bits,
-    test_bits,
+    COUNTER_BITS, EXIT_SHIFT, HALT, IN_REPEAT, IS_LOOP, Instruction, MAX_COUNT, NEXT_SHIFT, REPEAT,
+    action_bits, test_bits,
 };
 use super::node::{Node, Reader};
 use super::{Action, Program};
@@ -11,9 +11,31 @@ use super::{Action, Program};
 #[derive(Clone, Copy)]
 pub struct Bytecode<'a> {
     pub words: &'a [u32],
-    /// An upper bound on the number of `REPEAT` counters that it uses.
-    pub counters: usize,
+    pub needs: Needs,
+}
+
+/// What it takes to run some code. It may say more than the code needs.
+#[derive(Clone, Copy, Default)]
+pub struct Needs {
     pub actions: Actions,
+    pub senses_markers: bool,
+    /// For `REPEAT`s inside one another.
+    pub counters: u8,
+    /// Whether a `REPEAT` has more rounds than a byte can count.
+    pub has_long_repeat: bool,
+}
+
+impl std::ops::BitOr for Needs {
+    type Output = Self;
+
+    fn bitor(self, other: Self) -> Self {
+        Self {
+            actions: Actions(self.actions.0 | other.actions.0),
+            senses_markers: self.senses_markers | other.senses_markers,
+            counters: self.counters.max(other.counters),
+            has_long_repeat: self.has_long_repeat | other.has_long_repeat,
+        }
+    }
 }
 
 /// The actions that a program's code holds: a bit each.
@@ -29,61 +51,47 @@ impl Actions {
     }
 }
 
+/// Where a statement's code lies.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Span {
+    pub start: usize,
+    pub end: usize,
+    /// The first counter that no enclosing `REPEAT` uses.
+    pub counter: usize,
+    /// A field, as (word, shift), that names the instruction after the statement, if it has code.
+    pub way_out: (usize, u32),
+    /// How many nodes come after its subtree.
+    pub nodes_after: usize,
+}
+
 /// Keeps its buffers from one program to the next.
 #[derive(Default)]
 pub struct Compiler {
-    words: Vec<u32>,
+    pub(super) words: Vec<u32>,
     /// Successor fields that are still to be filled, as (word, shift).
     dangling: Vec<(usize, u32)>,
     /// Those before this index lead past the `ELSE` block that is being compiled.
     first_live: usize,
-    counters: usize,
-    actions: Actions,
-    /// Empty, or the address of each statement that has code, indexed by the nodes after it.
-    entries: Vec<Option<usize>>,
+    pub(super) needs: Needs,
+    /// Empty, or that of each statement, indexed by the nodes after its first.
+    pub(super) spans: Vec<Span>,
 }
 
 impl Compiler {
     pub fn compile(&mut self, program: &Program) -> Bytecode<'_> {
-        self.translate(program);
-        self.bytecode()
+        self.compile_nodes(&program.nodes)
     }
 
-    /// Also gives, for each node, an address that runs whenever control reaches the node's
-    /// statement. A `REPEAT` that left no code has none, although control does reach it.
-    pub fn compile_with_entries(
-        &mut self,
-        program: &Program,
-    ) -> (Bytecode<'_>, Vec<Option<usize>>) {
-        self.entries = vec![None; program.nodes.len()];
-        self.translate(program);
-        let mut entries = std::mem::take(&mut self.entries);
-        entries.reverse();
-        for (index, node) in program.nodes.iter().enumerate() {
-            match node {
-                Node::Sequence => entries[index] = entries[index + 1],
-                Node::Not | Node::Perception(_) | Node::Count(_) => {
-                    entries[index] = entries[index - 1]
-                }
-                _ => {}
-            }
-        }
-        (self.bytecode(), entries)
-    }
-
-    fn translate(&mut self, program: &Program) {
+    pub(super) fn compile_nodes(&mut self, nodes: &[Node]) -> Bytecode<'_> {
         self.words.clear();
-        (self.counters, self.actions) = Default::default();
-        self.block(&mut Reader(&program.nodes), 0);
+        self.needs = Needs::default();
+        self.block(&mut Reader(nodes), 0);
         self.emit(HALT);
-    }
-
-    fn bytecode(&self) -> Bytecode<'_> {
-        Bytecode { words: &self.words, counters: self.counters, actions: self.actions }
+        Bytecode { words: &self.words, needs: self.needs }
     }
 
     /// `counter` is the first one that no enclosing `REPEAT` uses.
-    fn block(&mut self, reader: &mut Reader, counter: usize) {
+    pub(super) fn block(&mut self, reader: &mut Reader, counter: usize) {
         while reader.more_follow() {
             self.statement(reader, counter);
         }
@@ -94,7 +102,7 @@ impl Compiler {
         let (node, nodes_after, entry) = (reader.node(), reader.0.len(), self.words.len());
         match node {
             Node::Action(action) => {
-                self.actions.0 |= 1 << action as u32;
+                self.needs.actions.0 |= 1 << action as u32;
                 let at = self.emit(action_bits(action));
                 self.dangling.push((at, NEXT_SHIFT));
             }
@@ -122,14 +130,22 @@ impl Compiler {
             },
             other => unreachable!("{other:?} as a statement"),
         }
-        if let Some(slot) = self.entries.get_mut(nodes_after) {
-            *slot = (self.words.len() > entry).then_some(entry);
+        if let Some(span) = self.spans.get_mut(nodes_after) {
+            let way_out = self.dangling.last().copied().unwrap_or_default();
+            *span = Span {
+                start: entry,
+                end: self.words.len(),
+                counter,
+                way_out,
+                nodes_after: reader.0.len(),
+            };
         }
     }
 
     /// Returns the address of the test, whose exit is left to the caller.
     fn test_and_block(&mut self, reader: &mut Reader, flags: u32, counter: usize) -> usize {
         let test = self.emit(test_bits(reader.condition()) | flags);
+        self.needs.senses_markers |= Instruction(self.words[test]).senses_markers();
         self.dangling.push((test, NEXT_SHIFT));
         self.block(reader, counter);
         test
@@ -143,7 +159,8 @@ impl Compiler {
             let at = self.emit(REPEAT | (body as u32) << NEXT_SHIFT);
             self.words.push(count << COUNTER_BITS | counter as u32);
             self.dangling.push((at, EXIT_SHIFT));
-            self.counters = self.counters.max(counter + 1);
+            self.needs.has_long_repeat |= count > u8::MAX.into();
+            self.needs.counters = self.needs.counters.max(counter as u8 + 1);
         }
     }
 
@@ -155,7 +172,7 @@ impl Compiler {
         at
     }
 
-    fn link_to(&mut self, target: usize) {
+    pub(super) fn link_to(&mut self, target: usize) {
         for (at, shift) in self.dangling.drain(self.first_live..) {
             self.words[at] |= (target as u32) << shift;
         }
@@ -165,7 +182,6 @@ impl Compiler {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::lang::instruction::Instruction;
 
     fn words(body: &str) -> Vec<u32> {
         let program = format!("DEF run m( {body} m)").parse().unwrap();

@@ -1,5 +1,6 @@
 //! The weights and size limits from which programs are drawn.
 
+use super::draws::Draws;
 use super::node::Place;
 use super::sampler::check_yield;
 use super::{Action, Perception};
@@ -7,6 +8,7 @@ use crate::text::is_space;
 use crate::{Error, Result};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
+use std::sync::{Arc, LazyLock};
 
 /// The names of the weights in `Grammar::statements` and `Grammar::conditions`.
 const STATEMENTS: [&str; 6] = ["WHILE", "REPEAT", "IF", "IFELSE", "sequence", "action"];
@@ -34,6 +36,7 @@ pub struct Grammar {
     pub(crate) perceptions: [u32; 5],
     pub(crate) counts: Counts,
     pub(crate) limits: Limits,
+    pub(super) draws: Arc<Draws>,
 }
 
 /// `REPEAT` counts are uniform from `min` to `max`.
@@ -42,6 +45,16 @@ pub struct Grammar {
 pub(crate) struct Counts {
     pub min: u32,
     pub max: u32,
+}
+
+impl Counts {
+    pub(super) fn len(self) -> u32 {
+        self.max - self.min + 1
+    }
+
+    pub(super) fn nth(self, index: u32) -> u32 {
+        self.min + index
+    }
 }
 
 impl Default for Counts {
@@ -89,7 +102,10 @@ struct GrammarFile {
 
 impl Default for Grammar {
     fn default() -> Self {
-        GrammarFile::default().weigh().expect("the thesis's grammar is valid")
+        static THESIS: LazyLock<Grammar> = LazyLock::new(|| {
+            GrammarFile::default().weigh().expect("the thesis's grammar is valid")
+        });
+        THESIS.clone()
     }
 }
 
@@ -163,18 +179,15 @@ impl GrammarFile {
         let statement_weights = [15.0, 3.0, 8.0, 4.0, 50.0, 20.0];
         let (actions, perceptions) =
             (Action::ALL.map(Action::name), Perception::ALL.map(Perception::name));
-        let grammar = Grammar {
-            statements: weights("statements", &self.statements, STATEMENTS, statement_weights)?,
-            actions: weights("actions", &self.actions, actions, LEAF_WEIGHTS)?,
-            conditions: weights("conditions", &self.conditions, CONDITIONS, [10.0, 90.0])?,
-            perceptions: weights("perceptions", &self.perceptions, perceptions, LEAF_WEIGHTS)?,
-            counts,
-            limits,
-        };
-        if grammar.statements[5] == 0 {
+        let statements = weights("statements", &self.statements, STATEMENTS, statement_weights)?;
+        let actions = weights("actions", &self.actions, actions, LEAF_WEIGHTS)?;
+        let conditions = weights("conditions", &self.conditions, CONDITIONS, [10.0, 90.0])?;
+        let perceptions = weights("perceptions", &self.perceptions, perceptions, LEAF_WEIGHTS)?;
+        if statements[5] == 0 {
             return Err("no program can be made: statements.action has weight 0".into());
         }
-        Ok(grammar)
+        let draws = Arc::new(Draws::new((statements, actions, conditions, perceptions)));
+        Ok(Grammar { statements, actions, conditions, perceptions, counts, limits, draws })
     }
 }
 

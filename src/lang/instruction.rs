@@ -19,18 +19,18 @@
 
 use super::{Action, Condition, MAX_NESTING, MAX_TOKENS, Perception};
 
-const MOVE: u32 = 1 << 2;
-const ON_MARKERS: u32 = 1 << 3;
+pub const MOVE: u32 = 1 << 2;
+pub const ON_MARKERS: u32 = 1 << 3;
 pub const REPEAT: u32 = 1 << 4;
 pub const HALT: u32 = REPEAT | 1;
-const TEST: u32 = 1 << 5;
+pub const TEST: u32 = 1 << 5;
 
-const SENSES_MARKERS: u32 = 2;
-const NEGATED: u32 = 1 << 2;
+pub const SENSES_MARKERS: u32 = 2;
+pub const NEGATED: u32 = 1 << 2;
 pub const IS_LOOP: u32 = 1 << 3;
 pub const IN_REPEAT: u32 = 1 << 4;
 
-const ADDRESS_BITS: u32 = 13;
+pub const ADDRESS_BITS: u32 = 13;
 pub const EXIT_SHIFT: u32 = 6;
 /// On top, so that the more frequent successor needs no mask.
 pub const NEXT_SHIFT: u32 = EXIT_SHIFT + ADDRESS_BITS;
@@ -40,7 +40,7 @@ pub const COUNTER_BITS: u32 = 8;
 pub const MAX_COUNT: u32 = u32::MAX >> COUNTER_BITS;
 
 // No statement compiles to more words than it has tokens.
-const _: () = assert!(MAX_TOKENS <= 1 << ADDRESS_BITS && MAX_NESTING <= 1 << COUNTER_BITS);
+const _: () = assert!(MAX_TOKENS <= 1 << ADDRESS_BITS && MAX_NESTING < 1 << COUNTER_BITS);
 
 pub fn action_bits(action: Action) -> u32 {
     match action {
@@ -91,6 +91,15 @@ impl Instruction {
 
 /// The operands.
 impl Instruction {
+    /// All but its successors.
+    pub fn kind(self) -> u32 {
+        self.0 % (1 << EXIT_SHIFT)
+    }
+
+    pub fn is_repeat(self) -> bool {
+        self.kind() == REPEAT
+    }
+
     pub fn puts(self) -> bool {
         self.0 & 1 != 0
     }
@@ -109,6 +118,10 @@ impl Instruction {
 
     pub fn is_loop(self) -> bool {
         self.0 & IS_LOOP != 0
+    }
+
+    pub fn is_in_repeat(self) -> bool {
+        self.0 & IN_REPEAT != 0
     }
 
     pub fn next(self) -> usize {

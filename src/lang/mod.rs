@@ -14,14 +14,18 @@
 //! # Ok::<(), karel_gpu::Error>(())
 //! ```
 
+pub(crate) mod batch_grower;
 pub(crate) mod compiler;
 mod composition;
+mod draws;
 mod grammar;
+pub(crate) mod grower;
 pub(crate) mod instruction;
 mod lexer;
 pub(crate) mod listing;
-mod neighbourhood;
+pub(crate) mod neighbourhood;
 pub(crate) mod node;
+pub(crate) mod outline;
 mod parser;
 mod printer;
 mod program;

@@ -1,8 +1,8 @@
 //! Mutation: a neighbour is its parent with one subtree grown anew. shaders/mutate.wgsl is the twin
 //! of the draw.
 
-use super::node::{FRAME_TOKENS, Node, Place, Slot};
-use super::sampler::{Grower, Growth};
+use super::grower::{Bounds, Grower, Growth};
+use super::node::{FRAME_TOKENS, Place, Slot};
 use super::{Program, Sampler};
 use crate::random::below;
 use rand::Rng;
@@ -11,10 +11,12 @@ use std::hint::select_unpredictable;
 /// The neighbours of one program. Keep it for as many draws as you need.
 #[derive(Clone, Debug)]
 pub struct Neighbourhood<'a> {
-    sampler: &'a Sampler,
-    parent: &'a Program,
+    pub(super) sampler: &'a Sampler,
+    pub(super) parent: &'a Program,
     /// The nodes around which the parent fits the limits. Choosing another could only be in vain.
     pub(crate) sites: Vec<Site>,
+    /// One for each site.
+    growths: Vec<Growth>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -70,34 +72,40 @@ impl Sampler {
                 (limits.tokens as usize).saturating_sub(kept_tokens) * usize::from(rest_fits);
         }
         sites.retain(|site| site.room > 0);
-        Neighbourhood { sampler: self, parent, sites }
+        let growth = |site: &Site| Growth::new(self.bounds(parent, site), limits, site.place, true);
+        Neighbourhood { sampler: self, parent, growths: sites.iter().map(growth).collect(), sites }
+    }
+
+    pub(super) fn bounds(&self, parent: &Program, site: &Site) -> Bounds {
+        Bounds::new(
+            self.mutation,
+            self.grammar.limits,
+            site.place.inside(parent.nodes[site.start]).nesting,
+        )
     }
 }
 
 impl Neighbourhood<'_> {
     /// Draws a neighbour. It fits the size limits, and may equal the parent.
     pub fn draw(&self, rng: &mut impl Rng) -> Program {
-        let mut neighbour = Program { nodes: Vec::with_capacity(2 * self.parent.nodes.len()) };
-        self.draw_into(rng, &mut neighbour);
-        neighbour
+        let mut grower = Grower::default();
+        let (site, parent) = (self.grow(rng, &mut grower), &self.parent.nodes);
+        Program { nodes: [&parent[..site.start], grower.subtree(), &parent[site.end..]].concat() }
     }
 
-    /// Overwrites `neighbour`, and returns the index of the parent's node that was replaced.
-    pub(crate) fn draw_into(&self, rng: &mut impl Rng, neighbour: &mut Program) -> usize {
-        let (parent, Sampler { mutation, grammar }) = (&self.parent.nodes, self.sampler);
-        let nodes: &mut Vec<Node> = &mut neighbour.nodes;
+    /// Chooses a site, and leaves its new subtree in the `grower`.
+    #[inline(never)]
+    pub(crate) fn grow(&self, mut rng: impl Rng, grower: &mut Grower) -> &Site {
         // This ends for any parent, since a small tree in the root's place always fits.
         loop {
-            let site = &self.sites[below(rng, self.sites.len() as u32) as usize];
-            let node = grammar.draw_node(rng, site.place.slot, true);
-            let old_nesting = site.place.inside(parent[site.start]).nesting;
-            let growth = Growth::new(*mutation, grammar.limits, node, old_nesting);
-            nodes.clear();
-            nodes.extend_from_slice(&parent[..site.start]);
-            let mut grower = Grower { grammar, rng, nodes, room: site.room, must_fit: true };
-            if grower.grow(node, site.place, growth) {
-                nodes.extend_from_slice(&parent[site.end..]);
-                return site.start;
+            let index = below(&mut rng, self.sites.len() as u32) as usize;
+            if grower.grow(
+                &self.sampler.grammar,
+                &mut rng,
+                self.growths[index],
+                self.sites[index].room,
+            ) {
+                return &self.sites[index];
             }
         }
     }

@@ -1,9 +1,9 @@
 //! Drawing programs and subtrees from a grammar.
 
-use super::grammar::Limits;
-use super::node::{FRAME_TOKENS, Node, Place, Slot};
-use super::{Action, Grammar, MAX_TOKENS, Perception, Program};
-use crate::random::{StepKey, below};
+use super::grower::{Bounds, Grower, Growth};
+use super::node::{FRAME_TOKENS, Place};
+use super::{Grammar, MAX_TOKENS, Program};
+use crate::random::StepKey;
 use rand::Rng;
 use serde::{Deserialize, Serialize};
 
@@ -46,64 +46,9 @@ impl Sampler {
     /// Draws an initial program.
     pub fn sample(&self, rng: &mut impl Rng) -> Program {
         let must_fit = self.mutation == Mutation::Deep;
-        let mut nodes = Vec::new();
-        while !self.grammar.grow_root(rng, (Mutation::Deep, 0), must_fit, &mut nodes) {}
-        Program { nodes }
-    }
-}
-
-/// The arguments h, q, H and Q of `grow` in docs/rules.md.
-#[derive(Clone, Copy)]
-pub(super) struct Growth {
-    height: u32,
-    chain: u32,
-    max_height: u32,
-    max_chain: u32,
-}
-
-impl Growth {
-    /// For `node`, in a place with `nesting` control nodes counted against it.
-    pub fn new(mutation: Mutation, limits: Limits, node: Node, nesting: u32) -> Self {
-        match mutation {
-            Mutation::Shallow => Self { height: 1, chain: 0, max_height: 2, max_chain: 4 },
-            Mutation::Deep => Self {
-                height: 1 + nesting + u32::from(node.is_control()),
-                chain: 1,
-                max_height: limits.nesting + 1,
-                max_chain: limits.block,
-            },
-        }
-    }
-}
-
-/// Appends a random subtree to `nodes`.
-pub(super) struct Grower<'a, R> {
-    pub grammar: &'a Grammar,
-    pub rng: &'a mut R,
-    pub nodes: &'a mut Vec<Node>,
-    /// The tokens that are left.
-    pub room: usize,
-    /// Whether the limits on nesting and on the length of blocks hold.
-    pub must_fit: bool,
-}
-
-impl<R: Rng> Grower<'_, R> {
-    /// Appends `node` and its descendants. Gives up, with false, at the first that passes a limit.
-    pub fn grow(&mut self, node: Node, place: Place, growth: Growth) -> bool {
-        let inside = place.inside(node);
-        if node.tokens() > self.room || (self.must_fit && !self.grammar.limits.allow(inside)) {
-            return false;
-        }
-        self.room -= node.tokens();
-        self.nodes.push(node);
-        let chain = if node == Node::Sequence { growth.chain + 1 } else { 1 };
-        let block_is_full = node == Node::Sequence && chain >= growth.max_chain;
-        node.slots().iter().all(|&slot| {
-            let slot = if block_is_full { Slot::Statement } else { slot };
-            let child = self.grammar.draw_node(self.rng, slot, growth.height < growth.max_height);
-            let height = growth.height + u32::from(child.is_control());
-            self.grow(child, inside, Growth { height, chain, ..growth })
-        })
+        let mut grower = Grower::default();
+        while !self.grammar.grow_root(rng, (Mutation::Deep, 0), must_fit, &mut grower) {}
+        Program { nodes: grower.subtree().into() }
     }
 }
 
@@ -114,7 +59,7 @@ pub(super) fn check_yield(grammar: &Grammar) -> Result<(), String> {
     const WANTED: usize = 10;
     let rng = &mut StepKey { seed: 0, stream: 0, climb: 0, step: 0 }.rng(0);
     for way in [(Mutation::Deep, 0), (Mutation::Deep, 1), (Mutation::Shallow, 0)] {
-        let fits = |_: &usize| grammar.grow_root(rng, way, true, &mut Vec::new());
+        let fits = |_: &usize| grammar.grow_root(rng, way, true, &mut Grower::default());
         if (0..DRAWS).filter(fits).take(WANTED).count() < WANTED {
             return Err(format!(
                 "almost no program can be made: under 1 draw in {} fits the limits. \
@@ -133,43 +78,19 @@ impl Grammar {
         rng: &mut impl Rng,
         (mutation, nesting): (Mutation, u32),
         must_fit: bool,
-        nodes: &mut Vec<Node>,
+        grower: &mut Grower,
     ) -> bool {
-        nodes.clear();
         let room = if must_fit { self.limits.tokens as usize } else { MAX_TOKENS } - FRAME_TOKENS;
-        let root = self.draw_node(rng, Slot::Block, true);
-        let growth = Growth::new(mutation, self.limits, root, nesting);
-        Grower { grammar: self, rng, nodes, room, must_fit }.grow(root, Place::ROOT, growth)
+        grower.grow(
+            self,
+            rng,
+            Growth::new(
+                Bounds::new(mutation, self.limits, nesting),
+                self.limits,
+                Place::ROOT,
+                must_fit,
+            ),
+            room,
+        )
     }
-
-    pub(crate) fn draw_node(&self, rng: &mut impl Rng, slot: Slot, control_allowed: bool) -> Node {
-        match slot {
-            Slot::Count => {
-                Node::Count(self.counts.min + below(rng, self.counts.max - self.counts.min + 1))
-            }
-            Slot::Condition if choose(rng, self.conditions) == 0 => Node::Not,
-            Slot::Condition | Slot::Perception => {
-                Node::Perception(Perception::ALL[choose(rng, self.perceptions)])
-            }
-            Slot::Block | Slot::Statement => {
-                let mut weights = self.statements;
-                weights[..4].iter_mut().for_each(|weight| *weight *= u32::from(control_allowed));
-                weights[4] *= u32::from(slot == Slot::Block);
-                let inner = [Node::While, Node::Repeat, Node::If, Node::IfElse, Node::Sequence];
-                let drawn = inner.get(choose(rng, weights)).copied();
-                drawn.unwrap_or_else(|| Node::Action(Action::ALL[choose(rng, self.actions)]))
-            }
-        }
-    }
-}
-
-/// An index, drawn in proportion to its weight.
-fn choose<const N: usize>(rng: &mut impl Rng, weights: [u32; N]) -> usize {
-    let drawn = below(rng, weights.iter().sum());
-    let (mut sum, mut index) = (0, 0);
-    for weight in weights {
-        sum += weight;
-        index += usize::from(sum <= drawn);
-    }
-    index
 }

@@ -86,6 +86,11 @@ impl Facts {
         }
     }
 
+    /// Whether the robot can wall itself in, and then earns nothing more.
+    pub fn ends_when_walled_in(&self) -> bool {
+        self.closes_walls && self.markers == Markers::Free
+    }
+
     pub fn of_snake(real_markers: bool) -> Self {
         Self {
             markers: if real_markers { Markers::BothWays } else { Markers::Free },

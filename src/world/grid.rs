@@ -8,10 +8,10 @@ pub(crate) type Cell = usize;
 pub(crate) const MAX_MARKERS: u8 = 10;
 
 // A cell is a byte: its markers, a class whose meaning is the task's, and a wall bit.
-pub(super) const MARKERS: u8 = 0x0f;
-pub(super) const CLASS_SHIFT: u8 = 4;
+pub(crate) const MARKERS: u8 = 0x0f;
+const CLASS_SHIFT: u8 = 4;
 const CLASS: u8 = 0x70;
-const WALL: u8 = 0x80;
+pub(crate) const WALL: u8 = 0x80;
 
 /// With `floor`, which is number 0.
 pub(crate) const MAX_CLASSES: usize = 8;
@@ -77,6 +77,14 @@ pub(crate) struct Robot {
     pub heading: Heading,
 }
 
+impl Robot {
+    /// Its cell and heading as one number, which is below four times the cells.
+    #[inline]
+    pub fn pose(self) -> usize {
+        4 * self.cell + self.heading as usize
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Grid {
     size: Size,
@@ -101,10 +109,9 @@ impl Grid {
         grid
     }
 
-    /// Becomes a copy of a grid of the same size, without allocating.
-    #[inline]
-    pub fn reset_to(&mut self, other: &Self) {
-        self.cells.copy_from_slice(&other.cells);
+    /// A byte for each cell.
+    pub fn bytes(&self) -> &[u8] {
+        &self.cells
     }
 
     /// The same grid with walls added below and to the right.
@@ -178,22 +185,46 @@ impl Grid {
         let (row, column) = self.row_and_column(robot.cell);
         Pose { row, column, heading: robot.heading }
     }
-
-    #[inline]
-    fn set_bits(&mut self, cell: Cell, mask: u8, bits: u8) {
-        self.cells[cell] = self.cells[cell] & !mask | bits;
-    }
 }
 
 /// What an episode does with a grid.
 pub(crate) trait Board {
     /// From the border, this may lead off the grid, where all is wall.
     fn beside(&self, cell: Cell, heading: Heading) -> Cell;
-    fn is_wall(&self, cell: Cell) -> bool;
-    fn set_wall(&mut self, cell: Cell, wall: bool);
-    fn content(&self, cell: Cell) -> usize;
-    fn set_class(&mut self, cell: Cell, class: u8);
-    fn set_markers(&mut self, cell: Cell, markers: u8);
+    /// Off the grid, it is a wall's.
+    fn byte(&self, cell: Cell) -> u8;
+    fn byte_mut(&mut self, cell: Cell) -> &mut u8;
+
+    #[inline]
+    fn set_bits(&mut self, cell: Cell, mask: u8, bits: u8) {
+        let byte = self.byte_mut(cell);
+        *byte = *byte & !mask | bits;
+    }
+
+    #[inline]
+    fn is_wall(&self, cell: Cell) -> bool {
+        self.byte(cell) & WALL != 0
+    }
+
+    #[inline]
+    fn set_wall(&mut self, cell: Cell, wall: bool) {
+        self.set_bits(cell, WALL, WALL * u8::from(wall));
+    }
+
+    #[inline]
+    fn content(&self, cell: Cell) -> usize {
+        (self.byte(cell) & !WALL).into()
+    }
+
+    #[inline]
+    fn set_class(&mut self, cell: Cell, class: u8) {
+        self.set_bits(cell, CLASS, class << CLASS_SHIFT);
+    }
+
+    #[inline]
+    fn set_markers(&mut self, cell: Cell, markers: u8) {
+        self.set_bits(cell, MARKERS, markers);
+    }
 
     #[inline]
     fn class(&self, cell: Cell) -> u8 {
@@ -219,27 +250,12 @@ impl Board for Grid {
     }
 
     #[inline]
-    fn is_wall(&self, cell: Cell) -> bool {
-        self.cells.get(cell).is_none_or(|bits| bits & WALL != 0)
+    fn byte(&self, cell: Cell) -> u8 {
+        self.cells.get(cell).copied().unwrap_or(WALL)
     }
 
     #[inline]
-    fn set_wall(&mut self, cell: Cell, wall: bool) {
-        self.set_bits(cell, WALL, WALL * u8::from(wall));
-    }
-
-    #[inline]
-    fn content(&self, cell: Cell) -> usize {
-        (self.cells[cell] & !WALL).into()
-    }
-
-    #[inline]
-    fn set_class(&mut self, cell: Cell, class: u8) {
-        self.set_bits(cell, CLASS, class << CLASS_SHIFT);
-    }
-
-    #[inline]
-    fn set_markers(&mut self, cell: Cell, markers: u8) {
-        self.set_bits(cell, MARKERS, markers);
+    fn byte_mut(&mut self, cell: Cell) -> &mut u8 {
+        &mut self.cells[cell]
     }
 }

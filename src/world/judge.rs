@@ -5,7 +5,18 @@ use super::{Ending, State};
 
 /// A task's reward, with whatever it remembers during an episode.
 pub(crate) trait Judge {
+    const JUDGES_MOVES: bool;
+    /// False if the reward always depends on the markers.
+    const MAY_IGNORE_MARKERS: bool;
+    /// Whether it remembers where the robot has been, beyond what the grid's edits show.
+    const HAS_TRAIL: bool;
+
     fn new(state: &State) -> Self;
+
+    /// The moves so far, and how many of the last ones the trail holds.
+    fn trail(&self) -> (usize, usize) {
+        (0, 0)
+    }
 
     /// Called after every action. It may change the grid, and its markers only through `log`.
     fn judge(

@@ -11,10 +11,10 @@
 //! # Ok::<(), karel_gpu::Error>(())
 //! ```
 
-pub(crate) mod bitboard;
 pub(crate) mod ceiling;
 pub(crate) mod definition;
 pub(crate) mod facts;
+pub(crate) mod flat_grid;
 mod formula;
 pub(crate) mod grid;
 pub(crate) mod judge;

@@ -34,9 +34,10 @@ impl NumpyRng {
     }
 
     /// `rand`: 53 random bits in [0, 1).
+    #[inline(always)]
     pub fn real(&mut self) -> f64 {
         let (high, low) = (self.0.next_u32() >> 5, self.0.next_u32() >> 6);
-        (u64::from(high) << 26 | u64::from(low)) as f64 / (1u64 << 53) as f64
+        (i64::from(high) << 26 | i64::from(low)) as f64 / (1u64 << 53) as f64
     }
 
     /// An inner row, then one of `columns`.

@@ -1,7 +1,7 @@
 //! A task with everything else that decides a program's score.
 
-use super::bitboard::Bitboard;
 use super::definition::Definition;
+use super::grid::Cell;
 use super::score::Weights;
 use super::{Maps, Rules, Size, State, Task};
 use crate::error::check_count;
@@ -38,8 +38,6 @@ pub struct Problem {
     crashable: bool,
     max_calls: u32,
     pub(crate) weights: Weights,
-    /// One for each distinct state, or none if the grid is too large.
-    pub(crate) bitboards: Vec<Bitboard>,
     /// The cell that stands for each in the revisit rule, or none if each stands for itself.
     pub(crate) revisit_cells: Vec<u16>,
 }
@@ -69,12 +67,10 @@ impl Problem {
 
     fn new(states: Vec<State>, rules: Rules, crashable: bool, max_calls: u32) -> Self {
         let (weights, size) = (Weights::new(&states), states[0].grid.size());
-        let distinct = weights.distinct.iter();
-        let bitboards = distinct.filter_map(|&index| Bitboard::of(&states[index].grid)).collect();
         let revisit_cells = (0..size.cells()).map(|cell| rules.revisit_cell(size, cell));
         let has_aliases = !revisit_cells.clone().eq(0..size.cells());
         let revisit_cells = revisit_cells.filter(|_| has_aliases).map(|cell| cell as u16).collect();
-        Self { states, rules, crashable, max_calls, weights, bitboards, revisit_cells }
+        Self { states, rules, crashable, max_calls, weights, revisit_cells }
     }
 
     /// The task.
@@ -125,6 +121,12 @@ impl Problem {
         self.states.retain(|state| !known.contains(&key(state)));
         (!self.states.is_empty())
             .then(|| Self::new(self.states, self.rules, self.crashable, self.max_calls))
+    }
+
+    /// The cell that stands for `cell` in the revisit rule.
+    #[inline]
+    pub(crate) fn revisit_cell(&self, cell: Cell) -> Cell {
+        self.revisit_cells.get(cell).map_or(cell, |&cell| cell.into())
     }
 
     /// One state of each kind, in the order that `weights` expects.

@@ -44,7 +44,11 @@ pub struct Score(pub(crate) BigRational);
 impl Score {
     /// The score, rounded to the nearest float.
     pub fn to_f64(&self) -> f64 {
-        self.0.to_f64().expect("the denominator is not zero")
+        match (self.0.numer().to_i32(), self.0.denom().to_i32()) {
+            // Both are exact as floats, so this rounds once too.
+            (Some(numerator), Some(denominator)) => f64::from(numerator) / f64::from(denominator),
+            _ => self.0.to_f64().expect("the denominator is not zero"),
+        }
     }
 
     /// Whether the score is 1, which no program can beat.
@@ -124,6 +128,10 @@ impl Weights {
 
     /// The score for one number of `points` per distinct state.
     pub fn score(&self, points: impl Iterator<Item = i32>) -> Score {
+        if let Some(shortfalls) = &self.shortfalls {
+            return shortfalls
+                .score(points.enumerate().map(|(kind, points)| shortfalls.of(kind, points)).sum());
+        }
         let mut weighted = points.zip(&self.copies).map(|(p, copies)| i64::from(p) * copies);
         let group_total = |(kinds, factor): &(usize, BigInt)| {
             factor * weighted.by_ref().take(*kinds).sum::<i64>()

@@ -19,7 +19,7 @@ pub(crate) struct Shortfalls {
     /// The units in a score of 1.
     whole: u32,
     /// The least that each distinct state adds, for each set of events.
-    least_by_state: Vec<[u32; EVENT_SETS]>,
+    pub least_by_state: Vec<[u32; EVENT_SETS]>,
     /// The least that a program can have, for each set of actions.
     pub least: [u32; Actions::SETS],
 }
@@ -60,9 +60,7 @@ impl Shortfalls {
     /// The least that a distinct state adds for a program with these `actions`.
     #[inline]
     pub fn least_on(&self, kind: usize, actions: Actions) -> u32 {
-        let [moves, picks, puts] = [Action::Move, Action::PickMarker, Action::PutMarker]
-            .map(|own| usize::from(actions.has(own)));
-        self.least_by_state[kind][moves | picks << 1 | puts << 2]
+        self.least_by_state[kind][events_of(actions)]
     }
 
     /// Exactly the shortfalls below this one belong to scores above `score`.
@@ -82,4 +80,12 @@ impl Shortfalls {
         let units = i64::from(self.whole) - i64::from(shortfall);
         Score(BigRational::new_raw(units.into(), self.whole.into()))
     }
+}
+
+/// The set of events that a program with these `actions` can cause.
+#[inline]
+pub(crate) fn events_of(actions: Actions) -> usize {
+    let [moves, picks, puts] = [Action::Move, Action::PickMarker, Action::PutMarker]
+        .map(|own| usize::from(actions.has(own)));
+    moves | picks << 1 | puts << 2
 }

@@ -103,6 +103,15 @@ impl<const REAL_MARKERS: bool> Snake<REAL_MARKERS> {
 }
 
 impl<const REAL_MARKERS: bool> Judge for Snake<REAL_MARKERS> {
+    const JUDGES_MOVES: bool = true;
+    const MAY_IGNORE_MARKERS: bool = !REAL_MARKERS;
+    const HAS_TRAIL: bool = true;
+
+    #[inline(always)]
+    fn trail(&self) -> (usize, usize) {
+        (self.pushed, self.longest_tail)
+    }
+
     #[inline(always)]
     fn new(state: &State) -> Self {
         let Mechanism::Snake(Settings { length, .. }) = state.definition.mechanism else {

@@ -171,6 +171,10 @@ impl<const MOVES: bool, const MARKERS: bool> TableJudge<MOVES, MARKERS> {
 }
 
 impl<const MOVES: bool, const MARKERS: bool> Judge for TableJudge<MOVES, MARKERS> {
+    const JUDGES_MOVES: bool = MOVES;
+    const MAY_IGNORE_MARKERS: bool = !MARKERS;
+    const HAS_TRAIL: bool = false;
+
     #[inline(always)]
     fn new(state: &State) -> Self {
         Self { stage: stage_of(state, 0), opened: 0 }

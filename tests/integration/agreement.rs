@@ -32,7 +32,12 @@ pub fn setups(task: Task) -> Vec<(ProblemBuilder, usize)> {
         Task::CleanHouse => setups.push((usual.rules(Rules::LlmGs), 20)),
         _ => {}
     }
-    setups.extend([(usual.crashable(true), 20), (usual.max_calls(37), 10)]);
+    setups.extend([
+        (usual.crashable(true), 20),
+        (usual.max_calls(37), 10),
+        (usual.max_calls(150), 5),
+        (usual.states(8).max_calls(200_000), 3),
+    ]);
     setups.push((usual, 100 - setups.iter().map(|(_, share)| share).sum::<usize>()));
     setups
 }

@@ -78,7 +78,24 @@ fn locked_task(rng: &mut impl Rng) -> String {
     )
 }
 
+/// A task whose states differ only in markers to pick, so that the CPU runs them together.
+fn picking_task(rng: &mut impl Rng) -> String {
+    let [for_a, for_others] =
+        [(); 2].map(|()| one_of(rng, &["points = 1", "points = 2", "points = 0", "solve = true"]));
+    let full_points = one_of(rng, &["3", "'markers'"]);
+    format!(
+        "full_points = {full_points}\n[layout]\nsymbols = {{ A = {{ cell = 'a' }} }}\n\
+         maps = '''\n#######\n#>.A..#\n#.#.A.#\n#.....#\n#######'''\n\
+         [[layout.place]]\nmarkers = 1\ncount = [2, 8]\n\
+         [[rule]]\non = 'pick'\ncell = 'a'\n{for_a}\n[[rule]]\non = 'pick'\n{for_others}\n\
+         [[rule]]\non = 'put'\nfail = true"
+    )
+}
+
 fn task_file(rng: &mut impl Rng) -> String {
+    if rng.random_range(0..15) == 0 {
+        return picking_task(rng);
+    }
     if rng.random_range(0..20) == 0 {
         return locked_task(rng);
     }
@@ -109,14 +126,17 @@ fn engines_agree_on_random_tasks_in_episodes_and_in_scans() {
     let (mut tasks, mut refused, mut accepted) = (0, 0, 0);
     while tasks < count {
         let text = task_file(rng);
-        let placed = |task| Problem::builder(task).states(5).build().map(|_| task);
+        // The CPU's lanes take many states, and the GPU's tasks have few.
+        let states = if tasks % 2 == 0 { 5 } else { 35 };
+        let placed = |task| Problem::builder(task).states(states).build().map(|_| task);
         let Ok(task) = Task::from_toml("random", &text).and_then(placed) else {
             refused += 1;
             assert!(refused < 10 * count, "{text}");
             continue;
         };
         let rules = if rng.random_bool(0.5) { Rules::LlmGs } else { Rules::Thesis };
-        let builder = Problem::builder(task).rules(rules).states(5).crashable(rng.random_bool(0.2));
+        let builder =
+            Problem::builder(task).rules(rules).states(states).crashable(rng.random_bool(0.2));
         let builder = builder.max_calls([37, 300, 2000][rng.random_range(0..3)]);
         // The harness shows this if the task fails.
         println!("{text}\n");

@@ -1,230 +1,189 @@
-//! The bytecode interpreter. shaders/interpreter.wgsl is its twin.
+//! One thread's means to run episodes, compiled for each kind of reward.
 
-use super::seen::{MarkersHash, SeenSet, place_key};
+use super::episode::{Episode, Memory};
+use super::group::{BATCH, Group, Members};
+use super::interpreter::Interpreter;
+use super::ones;
+use super::tracker::{ActionCount, Reached, Tracker};
 use crate::engine::EpisodeResult;
-use crate::lang::MAX_NESTING;
+use crate::lang::Action;
 use crate::lang::compiler::Bytecode;
-use crate::lang::instruction::{Instruction, repeat_operands};
-use crate::world::grid::{Board, Grid, MAX_MARKERS, Robot};
-use crate::world::judge::{Effect, Judge, MarkerLog, Reward, Step, WithJudge};
-use crate::world::{Ending, Heading, Problem, State};
+use crate::world::judge::{Judge, WithJudge};
+use crate::world::{Ending, Problem, State};
 
-// What an interpreter keeps track of besides the points. Each costs a register.
-const NOTHING: u8 = 0;
-const ACTIONS: u8 = 1;
-const REACH: u8 = 2;
-
-/// Runs a program on a distinct state, or several in turn if it tracks the actions. Returns the
-/// points, and what else it tracks.
-type Interpreter = fn(&mut Machine, &[Bytecode], &Problem, usize) -> (i32, u64);
+/// Runs programs in turn on a state, and returns the points and the last ending.
+pub type Run<T> = fn(&mut Machine, &[Bytecode], &Problem, &State, &mut T) -> (i32, Ending);
 
 /// Runs episodes of one problem, reusing its memory. `kind` is the index of a distinct state.
+#[derive(Clone)]
 pub struct Machine {
-    interpreters: [Interpreter; 3],
-    grid: Grid,
-    pub memory: Memory,
+    runs: Runs,
+    memory: Memory,
+    group: Option<Box<Group>>,
+    /// The states that `run_each` has been asked for, in the group's batches.
+    batches: Vec<Members>,
+    pub interpreter: Interpreter,
+    pub episodes: u64,
 }
 
-pub struct Memory {
-    pub episodes: u64,
-    pub calls: u64,
-    /// That of the last episode whose actions were tracked.
-    ending: Ending,
-    seen: SeenSet,
-    counters: [u32; MAX_NESTING],
+#[derive(Clone)]
+pub struct Runs {
+    points: Run<()>,
+    counting: Run<ActionCount>,
+    reaching: Run<Reached>,
+    listing: Run<Vec<Action>>,
 }
 
 impl Machine {
-    pub fn new(problem: &Problem) -> Self {
-        Self {
-            interpreters: problem.definition().with_judge(Specialise),
-            grid: Grid::solid(problem.size()),
-            memory: Memory {
-                episodes: 0,
-                calls: 0,
-                ending: Ending::ProgramEnded,
-                seen: SeenSet::new(),
-                counters: [0; _],
-            },
-        }
+    pub fn new(problem: &Problem) -> Box<Self> {
+        Box::new(Self {
+            runs: problem.definition().with_judge(Specialise),
+            memory: Memory::new(problem),
+            group: Group::new(problem),
+            batches: Vec::new(),
+            interpreter: Interpreter::new(problem.max_calls()),
+            episodes: 0,
+        })
     }
 
-    pub fn points(&mut self, code: Bytecode, problem: &Problem, kind: usize) -> i32 {
-        self.interpreters[NOTHING as usize](self, &[code], problem, kind).0
+    pub fn points(&mut self, program: Bytecode, problem: &Problem, kind: usize) -> i32 {
+        let (programs, state) = (std::slice::from_ref(&program), problem.distinct_state(kind));
+        (self.runs.points)(self, programs, problem, state, &mut ()).0
     }
 
-    pub fn run(&mut self, codes: &[Bytecode], problem: &Problem, kind: usize) -> EpisodeResult {
-        let (points, actions) = self.interpreters[ACTIONS as usize](self, codes, problem, kind);
-        EpisodeResult { points, actions: actions as u32, ending: self.memory.ending }
-    }
-
-    /// The points, and a bit for each address, modulo 64, that was reached.
-    pub fn points_and_reach(
+    pub(in crate::engine) fn run(
         &mut self,
-        code: Bytecode,
+        programs: &[Bytecode],
         problem: &Problem,
         kind: usize,
-    ) -> (i32, u64) {
-        self.interpreters[REACH as usize](self, &[code], problem, kind)
+    ) -> EpisodeResult {
+        let (mut count, state) = (ActionCount(0), problem.distinct_state(kind));
+        let (points, ending) = (self.runs.counting)(self, programs, problem, state, &mut count);
+        EpisodeResult { points, actions: count.0, ending }
+    }
+
+    /// Adds the actions of an episode to the `list`. The `state` may be from another problem of the same task
+    /// and size.
+    pub fn list_actions(
+        &mut self,
+        program: Bytecode,
+        problem: &Problem,
+        state: &State,
+        list: &mut Vec<Action>,
+    ) {
+        (self.runs.listing)(self, &[program], problem, state, list);
+    }
+
+    /// Tells `take` the points of each of the `kinds`, in any order, until it returns false.
+    #[inline(always)]
+    pub fn run_each<T: Shared>(
+        &mut self,
+        program: Bytecode,
+        problem: &Problem,
+        kinds: &[usize],
+        mut take: impl FnMut(usize, i32, T) -> bool,
+    ) {
+        let Some(group) =
+            self.group.as_mut().and_then(|own| own.has_room_for(program).then_some(own))
+        else {
+            let run = T::run_of(&self.runs);
+            for &kind in kinds {
+                let mut tracker = T::default();
+                let (points, _) =
+                    run(self, &[program], problem, problem.distinct_state(kind), &mut tracker);
+                if !take(kind, points, tracker) {
+                    break;
+                }
+            }
+            return;
+        };
+        self.batches.clear();
+        self.batches.resize(problem.distinct_states().len().div_ceil(BATCH), 0);
+        kinds.iter().for_each(|kind| self.batches[kind / BATCH] |= 1 << (kind % BATCH));
+        for (batch, &members) in self.batches.iter().enumerate() {
+            group.waiting.clear();
+            group.waiting.extend((members != 0).then_some(members));
+            while let Some(members) = group.take_largest() {
+                self.episodes += 1;
+                let (stayed, tracker) =
+                    run_group::<T>(&mut self.interpreter, group, problem, program, batch, members);
+                if !ones(stayed)
+                    .all(|member| take(batch * BATCH + member, group.points[member], tracker))
+                {
+                    return;
+                }
+            }
+        }
+    }
+}
+
+#[inline(never)]
+fn run_group<T: Shared>(
+    interpreter: &mut Interpreter,
+    group: &mut Group,
+    problem: &Problem,
+    program: Bytecode,
+    batch: usize,
+    members: Members,
+) -> (Members, T) {
+    let (mut robot, mut tracker) = (problem.distinct_state(0).robot, T::default());
+    let mut run = group.start(problem, program, batch, members);
+    interpreter.run(program, &mut run, &mut robot, &mut tracker);
+    (run.finish(), tracker)
+}
+
+/// A tracker whose findings hold for all episodes of a group.
+pub trait Shared: Tracker + Default + Copy {
+    fn run_of(runs: &Runs) -> Run<Self>;
+}
+
+impl Shared for () {
+    fn run_of(runs: &Runs) -> Run<Self> {
+        runs.points
+    }
+}
+
+impl Shared for Reached {
+    fn run_of(runs: &Runs) -> Run<Self> {
+        runs.reaching
     }
 }
 
 struct Specialise;
 
 impl WithJudge for Specialise {
-    type Output = [Interpreter; 3];
+    type Output = Runs;
 
-    fn call<J: Judge>(self) -> Self::Output {
-        [start::<J, NOTHING>, start::<J, ACTIONS>, start::<J, REACH>]
+    fn call<J: Judge>(self) -> Runs {
+        Runs {
+            points: run::<J, _>,
+            counting: run::<J, _>,
+            reaching: run::<J, _>,
+            listing: run::<J, _>,
+        }
     }
 }
 
-fn start<J: Judge, const TRACKS: u8>(
+fn run<J: Judge, T: Tracker + Default>(
     machine: &mut Machine,
-    codes: &[Bytecode],
-    problem: &Problem,
-    kind: usize,
-) -> (i32, u64) {
-    let (memory, state) = (&mut machine.memory, problem.distinct_state(kind));
-    if let Some(mut board) = problem.bitboards.get(kind).copied() {
-        return episode::<J, TRACKS>(memory, &mut board, codes, problem, state);
-    }
-    machine.grid.reset_to(&state.grid);
-    episode::<J, TRACKS>(memory, &mut machine.grid, codes, problem, state)
-}
-
-/// What one program of an episode hands to the next, besides the grid.
-struct Carried<J> {
-    judge: J,
-    robot: Robot,
-    points: i32,
-    tracked: u64,
-}
-
-#[inline(always)]
-fn episode<J: Judge, const TRACKS: u8>(
-    memory: &mut Memory,
-    grid: &mut impl Board,
-    codes: &[Bytecode],
+    programs: &[Bytecode],
     problem: &Problem,
     state: &State,
-) -> (i32, u64) {
-    let mut carried = Carried { judge: J::new(state), robot: state.robot, points: 0, tracked: 0 };
-    for &code in codes {
-        let ending;
-        (carried, ending) = interpret::<J, TRACKS>(memory, grid, code, problem, state, carried);
-        if TRACKS != ACTIONS {
-            break;
-        }
-        memory.ending = ending;
-        if ending.is_final() {
+    tracked: &mut T,
+) -> (i32, Ending) {
+    machine.episodes += 1;
+    let mut episode = Episode::<J>::new(&mut machine.memory, problem, state);
+    // A tracker of its own can stay in a register.
+    let (mut robot, mut tracker, mut ending) =
+        (state.robot, std::mem::take(tracked), Ending::ProgramEnded);
+    for &program in programs {
+        episode.start(program, T::STOPS_EARLY);
+        ending = machine.interpreter.run(program, &mut episode, &mut robot, &mut tracker);
+        episode.finish();
+        if T::STOPS_EARLY || ending.is_final() {
             break;
         }
     }
-    memory.episodes += 1;
-    (carried.points, carried.tracked)
-}
-
-/// Runs one program, and says why it ended.
-#[inline(always)]
-fn interpret<J: Judge, const TRACKS: u8>(
-    memory: &mut Memory,
-    grid: &mut impl Board,
-    code: Bytecode,
-    problem: &Problem,
-    state: &State,
-    Carried { mut judge, mut robot, mut points, mut tracked }: Carried<J>,
-) -> (Carried<J>, Ending) {
-    let Memory { seen, counters, .. } = memory;
-    seen.clear();
-    if code.counters > 0 {
-        counters[..code.counters].fill(0);
-    }
-    let (crashable, max_calls) = (problem.crashable(), problem.max_calls());
-    let whole = state.denominator as i32;
-    let (mut at, mut markers_hash) = (0, MarkersHash::default());
-    let mut calls_left = max_calls as i32;
-
-    // Tests of single bits beat a `match`, whose one indirect jump is predicted badly.
-    let ending = 'program: loop {
-        let instruction = Instruction(code.words[at]);
-        if TRACKS == REACH {
-            tracked |= 1 << (at % 64);
-        }
-
-        // A macro gives each effect its own copy, in which most of the task's rule falls away.
-        macro_rules! acted {
-            ($effect:expr, valid: $valid:expr) => {{
-                tracked += u64::from(TRACKS == ACTIONS);
-                calls_left -= 1;
-                let reward =
-                    judge.judge(Step { effect: $effect, robot }, grid, &mut markers_hash, state);
-                if let Some(ending) = reward.settle(&mut points, whole) {
-                    break 'program ending;
-                }
-                let crashes = (!$valid || matches!(reward, Reward::Invalid(_))) && crashable;
-                if calls_left < 0 || crashes {
-                    break 'program if crashes { Ending::Crashed } else { Ending::CallLimit };
-                }
-                at = instruction.next();
-            }};
-        }
-
-        let cell = robot.cell;
-        if instruction.is_test() {
-            calls_left -= 1;
-            if calls_left < 0 {
-                break Ending::CallLimit;
-            }
-            let sensed = match instruction.senses_markers() {
-                true => grid.markers(cell) > 0,
-                false => grid.is_clear(robot, instruction.quarters()),
-            };
-            if sensed == instruction.is_negated() {
-                at = instruction.exit();
-            } else if instruction.is_loop()
-                && !seen.insert(markers_hash.0 ^ place_key(at, robot, &problem.revisit_cells))
-            {
-                break Ending::Revisit;
-            } else {
-                at = instruction.next();
-            }
-        } else if instruction.is_move() {
-            let ahead = grid.beside(cell, robot.heading);
-            if grid.is_wall(ahead) || calls_left == 0 {
-                robot.heading = robot.heading.turned(Heading::AROUND);
-                acted!(Effect::None, valid: !grid.is_wall(ahead));
-            } else {
-                robot.cell = ahead;
-                acted!(Effect::Advanced { from: cell }, valid: true);
-            }
-        } else if instruction.is_turn() {
-            robot.heading = robot.heading.turned(instruction.quarters());
-            acted!(Effect::None, valid: true);
-        } else if instruction.is_on_markers() {
-            let markers = grid.markers(cell);
-            if markers == if instruction.puts() { MAX_MARKERS } else { 0 } {
-                acted!(Effect::None, valid: false);
-            } else if instruction.puts() {
-                markers_hash.add(grid, cell, markers);
-                acted!(Effect::Put, valid: true);
-            } else {
-                markers_hash.take(grid, cell, markers);
-                acted!(Effect::Picked, valid: true);
-            }
-        } else if instruction.halts() {
-            break Ending::ProgramEnded;
-        } else {
-            let (counter, count) = repeat_operands(code.words[at + 1]);
-            counters[counter] += 1;
-            if counters[counter] < count {
-                at = instruction.next();
-            } else {
-                counters[counter] = 0;
-                at = instruction.exit();
-            }
-        }
-    };
-    memory.calls += (max_calls as i32 - calls_left) as u64;
-    (Carried { judge, robot, points, tracked }, ending)
+    *tracked = tracker;
+    (episode.points, ending)
 }

@@ -1,14 +1,25 @@
-//! The CPU engine: a bytecode interpreter on each worker thread.
+//! The CPU engine. Each worker thread has a scalar interpreter, and lanes where those pay.
 
-mod machine;
+mod drawer;
+mod episode;
+mod group;
+mod interpreter;
+mod lanes;
+pub(crate) mod machine;
+mod parent;
+mod race;
 mod repeats;
 mod scanner;
 mod seen;
+#[cfg(test)]
+mod tests;
+mod tracker;
+mod visits;
 
 use super::scan::Verdict;
 use super::{
     Appetite, Device, Engine, EpisodeResult, Evaluation, Neighbour, Policy, Scan, Stage, Stopwatch,
-    Work, score_of,
+    Work,
 };
 use crate::Result;
 use crate::lang::compiler::{Bytecode, Compiler};
@@ -16,11 +27,15 @@ use crate::lang::{Composition, Program, Sampler};
 use crate::random::StepKey;
 use crate::world::shortfall::Shortfalls;
 use crate::world::{Problem, Score};
+use fearless_simd::Level;
+use itertools::Itertools;
+use lanes::{Lanes, Plan};
 use machine::Machine;
+use race::{Course, Race};
 use rayon::prelude::*;
 use scanner::Scanner;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
 pub(super) struct CpuEngine {
@@ -32,11 +47,18 @@ pub(super) struct CpuEngine {
 
 impl CpuEngine {
     pub fn new(device: Device, problem: Problem, is_timing: bool) -> Self {
+        Self::with_level(device, problem, is_timing, Level::new())
+    }
+
+    /// The engine uses no vector instructions beyond this `level`.
+    fn with_level(device: Device, problem: Problem, is_timing: bool, level: Level) -> Self {
+        let (plan, machine) = (Plan::of(&problem).map(Arc::new), Machine::new(&problem));
         let worker = |_| {
+            let lanes = plan.clone().and_then(|plan| Lanes::new(level, plan, &problem));
             Mutex::new(Worker {
                 compilers: Vec::new(),
-                machine: Machine::new(&problem),
-                scanner: Scanner::default(),
+                race: Race::new(machine.clone(), lanes),
+                scanner: Scanner::new(level),
                 results: Vec::new(),
                 watch: Stopwatch::new(is_timing),
             })
@@ -47,7 +69,7 @@ impl CpuEngine {
     /// Runs single episodes, each given as its programs and a distinct state's index.
     pub fn run_episodes(&self, episodes: &[(&[Program], usize)]) -> Vec<EpisodeResult> {
         self.in_parallel(episodes, |worker, &(programs, kind)| {
-            worker.machine.run(&compile(&mut worker.compilers, programs), &self.problem, kind)
+            worker.race.machine.run(&compile(&mut worker.compilers, programs), &self.problem, kind)
         })
     }
 
@@ -70,7 +92,11 @@ impl CpuEngine {
                 Verdict::NoneBetter => None,
                 Verdict::UnknownFrom(_) => unreachable!("a scan with no deadline is finished"),
             },
-            None => scan.select(scan.programs().map(|program| worker.scored(problem, program))),
+            None => scan.select(scan.programs().map(|program| {
+                worker.watch.lap(Stage::Mutation);
+                let score = worker.score(problem, std::slice::from_ref(&program)).remove(0);
+                (program, score)
+            })),
         })
     }
 
@@ -95,6 +121,11 @@ impl CpuEngine {
             verdicts
         };
         self.in_parallel(&vec![(); self.workers.len()], take_scans).into_iter().flatten().collect()
+    }
+
+    /// How many of so many programs a thread scores at once. Lanes need several, and threads need many shares.
+    fn share_of(&self, programs: usize) -> usize {
+        (programs / (4 * self.workers.len())).clamp(1, 64)
     }
 
     fn in_parallel<T: Sync, U: Send>(
@@ -122,6 +153,16 @@ fn compile<'a>(compilers: &'a mut Vec<Compiler>, programs: &[Program]) -> Vec<By
         .collect()
 }
 
+/// The indices of the bits that are set.
+#[inline(always)]
+fn ones(mut bits: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let index = (bits != 0).then(|| bits.trailing_zeros() as usize)?;
+        bits &= bits - 1;
+        Some(index)
+    })
+}
+
 fn lock(worker: &Mutex<Worker>) -> MutexGuard<'_, Worker> {
     worker.lock().unwrap_or_else(PoisonError::into_inner)
 }
@@ -140,13 +181,23 @@ impl Engine for CpuEngine {
     }
 
     fn score(&mut self, programs: &[Program]) -> Result<Vec<Score>> {
-        Ok(self.summarise_all(programs, score_of))
+        let shares = programs.chunks(self.share_of(programs.len())).collect_vec();
+        Ok(self
+            .in_parallel(&shares, |worker, share| worker.score(&self.problem, share))
+            .into_iter()
+            .flatten()
+            .collect())
     }
 
     fn sample(&mut self, sampler: &Sampler, keys: &[StepKey]) -> Result<Vec<(Program, Score)>> {
-        Ok(self.in_parallel(keys, |worker, key| {
-            worker.scored(&self.problem, sampler.sample(&mut key.rng(0)))
-        }))
+        let shares = keys.chunks(self.share_of(keys.len())).collect_vec();
+        let sample = |worker: &mut Worker, keys: &&[StepKey]| {
+            let programs = keys.iter().map(|key| sampler.sample(&mut key.rng(0))).collect_vec();
+            worker.watch.lap(Stage::Mutation);
+            let scores = worker.score(&self.problem, &programs);
+            programs.into_iter().zip(scores).collect_vec()
+        };
+        Ok(self.in_parallel(&shares, sample).into_iter().flatten().collect())
     }
 
     fn scan(&mut self, scans: &[Scan]) -> Result<Vec<Option<Neighbour>>> {
@@ -172,8 +223,9 @@ impl Engine for CpuEngine {
         let mut work = Work::default();
         for worker in self.workers.iter().map(lock) {
             work += Work {
-                episodes: worker.machine.memory.episodes,
-                calls: worker.machine.memory.calls,
+                episodes: worker.race.machine.episodes,
+                calls: worker.race.machine.interpreter.calls
+                    + worker.race.lanes.as_ref().map_or(0, |lanes| lanes.steps),
                 ..worker.watch.work
             };
         }
@@ -186,7 +238,7 @@ impl Engine for CpuEngine {
 struct Worker {
     /// One for each program of a policy.
     compilers: Vec<Compiler>,
-    machine: Machine,
+    race: Race,
     scanner: Scanner,
     results: Vec<EpisodeResult>,
     watch: Stopwatch,
@@ -195,12 +247,12 @@ struct Worker {
 impl Worker {
     /// One result per distinct state.
     fn run(&mut self, problem: &Problem, policy: &impl Policy) -> &[EpisodeResult] {
-        let codes = compile(&mut self.compilers, policy.programs());
+        let codes = &compile(&mut self.compilers, policy.programs());
         self.watch.lap(Stage::Compilation);
         self.results.clear();
         self.results.extend(
             (0..problem.distinct_states().len())
-                .map(|kind| self.machine.run(&codes, problem, kind)),
+                .map(|kind| self.race.machine.run(codes, problem, kind)),
         );
         self.watch.lap(Stage::Episodes);
         &self.results
@@ -212,14 +264,42 @@ impl Worker {
         scan: &Scan,
         deadline: Option<Instant>,
     ) -> Verdict {
-        self.scanner.scan(problem, scan, &mut self.machine, &mut self.watch, deadline)
+        self.scanner.scan(problem, scan, &mut self.race, &mut self.watch, deadline)
     }
 
-    /// For a program that has just been drawn.
-    fn scored(&mut self, problem: &Problem, program: Program) -> (Program, Score) {
-        self.watch.lap(Stage::Mutation);
-        let score = score_of(problem, self.run(problem, &program));
-        self.watch.lap(Stage::Selection);
-        (program, score)
+    fn score(&mut self, problem: &Problem, programs: &[Program]) -> Vec<Score> {
+        let (race, watch) = (&mut self.race, &mut self.watch);
+        self.compilers.resize_with(self.compilers.len().max(1), Compiler::default);
+        let (compiler, kinds) =
+            (&mut self.compilers[0], (0..problem.distinct_states().len()).collect_vec());
+        let Some(shortfalls) = &problem.weights.shortfalls else {
+            let score = |program| {
+                let code = compiler.compile(program);
+                watch.lap(Stage::Compilation);
+                let score = problem
+                    .weights
+                    .score(kinds.iter().map(|&kind| race.machine.points(code, problem, kind)));
+                watch.lap(Stage::Episodes);
+                score
+            };
+            return programs.iter().map(score).collect();
+        };
+        let course = Course { problem, shortfalls, limit: u32::MAX };
+        for (number, program) in (0..).zip(programs) {
+            let code = compiler.compile(program);
+            watch.lap(Stage::Compilation);
+            race.enter(
+                course,
+                number,
+                code,
+                shortfalls.least[code.needs.actions.0 as usize],
+                &kinds,
+            );
+            watch.lap(Stage::Episodes);
+        }
+        race.finish(course, false);
+        watch.lap(Stage::Episodes);
+        race.finishers.sort_unstable();
+        race.finishers.drain(..).map(|(_, total)| shortfalls.score(total)).collect()
     }
 }

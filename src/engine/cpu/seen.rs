@@ -1,43 +1,29 @@
 //! The states that an episode's loops have met, as 64-bit fingerprints.
 //!
-//! A fingerprint is the XOR of a key for every marker that was added or removed and a key for the
-//! loop and the robot. States with the same markers never share one.
+//! A fingerprint is the sum of a key for every marker that was added, less those of the removed ones,
+//! XOR a key for the loop and the robot. States with the same markers never share one.
 
 use crate::world::grid::{Cell, Robot};
-use crate::world::judge::MarkerLog;
 
-/// The markers' part of a fingerprint.
-#[derive(Default)]
-pub struct MarkersHash(pub u64);
-
-impl MarkerLog for MarkersHash {
-    #[inline(always)]
-    fn record(&mut self, cell: Cell, nth: u8, _: bool) {
-        self.0 ^= marker_key(cell, nth);
-    }
-}
-
-/// The key of the `nth` marker on `cell`.
+/// The key of a marker on `cell`.
 #[inline]
-fn marker_key(cell: Cell, nth: u8) -> u64 {
+pub fn marker_key(cell: Cell) -> u64 {
     // SplitMix64's output for that index.
-    let mut key = ((cell as u64) << 4 | u64::from(nth)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    let mut key = (cell as u64 + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
     key = (key ^ key >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
     key = (key ^ key >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
     key ^ key >> 31
 }
 
-/// The key of the robot at the loop whose test has this address. `revisit_cells` are a problem's.
+/// The key of the robot at the loop whose test has this address.
 #[inline]
-pub fn place_key(address: usize, robot: Robot, revisit_cells: &[u16]) -> u64 {
-    let cell = revisit_cells.get(robot.cell).map_or(robot.cell, |&cell| cell.into());
+pub fn place_key(address: usize, robot: Robot) -> u64 {
     // An odd factor keeps places apart and spreads them over the top bits, which pick the slot.
-    ((address << 16 | cell << 2 | robot.heading as usize) as u64)
-        .wrapping_mul(0xd6e8_feb8_6659_fd93)
+    ((address << 16 | robot.pose()) as u64).wrapping_mul(0xd6e8_feb8_6659_fd93)
 }
 
 /// Nearly all episodes fit in this many slots, which stay in the second-level cache.
-const FIRST_SLOTS: usize = 8192;
+const FIRST_SLOTS: usize = 2048;
 
 #[derive(Clone, Copy, Default)]
 struct Slot {
@@ -47,6 +33,7 @@ struct Slot {
 }
 
 /// An open-addressing hash set that is emptied in constant time.
+#[derive(Clone)]
 pub struct SeenSet {
     /// A power of two of them, at most half in use.
     slots: Vec<Slot>,
@@ -107,7 +94,7 @@ mod tests {
     #[test]
     fn keeps_its_members_while_it_grows_and_forgets_them_when_cleared() {
         let mut seen = SeenSet::new();
-        let keys = || (0..16_000).map(|cell| marker_key(cell, 1));
+        let keys = || (0..16_000).map(marker_key);
         for _ in 0..2 {
             assert!(keys().all(|key| seen.insert(key)));
             assert!(keys().all(|key| !seen.insert(key)));

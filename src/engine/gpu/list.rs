@@ -131,7 +131,7 @@ fn pack_policies<P: Policy>(policies: &[P]) -> Vec<u32> {
             for (place, program) in (1..).zip(programs) {
                 let code = compiler.compile(program);
                 let distance = if place < programs.len() { code.words.len() + 1 } else { 0 };
-                words.push((distance * ACTION_SETS) as u32 | code.actions.0);
+                words.push((distance * ACTION_SETS) as u32 | code.needs.actions.0);
                 words.extend_from_slice(code.words);
             }
         }

@@ -2,8 +2,9 @@
 
 use super::interface::{Grammar, Request};
 use crate::engine::Scan;
-use crate::lang::compiler::{Actions, Bytecode, Compiler};
+use crate::lang::compiler::{Bytecode, Needs};
 use crate::lang::node::{Node, Slot};
+use crate::lang::outline::Outline;
 use crate::lang::{Mutation, Sampler, instruction};
 use crate::random::StepKey;
 use crate::world::shortfall::Shortfalls;
@@ -56,8 +57,8 @@ fn is_deep(mutation: Mutation) -> bool {
 /// A request for each of the `pieces`, without its slot and serial number, and all their payloads.
 pub fn pack_pieces(pieces: &[Scan], shortfalls: &Shortfalls) -> (Vec<Request>, Vec<u32>) {
     let pack_some = |pieces: &[Scan]| {
-        let (mut compiler, mut payloads) = (Compiler::default(), Vec::new());
-        let pack = |piece| pack_piece(piece, shortfalls, &mut compiler, &mut payloads);
+        let (mut outline, mut payloads) = (Outline::default(), Vec::new());
+        let pack = |piece| pack_piece(piece, shortfalls, &mut outline, &mut payloads);
         (pieces.iter().map(pack).collect(), payloads)
     };
     let parts: Vec<(Vec<Request>, Vec<u32>)> = pieces.par_chunks(128).map(pack_some).collect();
@@ -74,24 +75,29 @@ pub fn pack_pieces(pieces: &[Scan], shortfalls: &Shortfalls) -> (Vec<Request>, V
 fn pack_piece(
     piece: &Scan,
     shortfalls: &Shortfalls,
-    compiler: &mut Compiler,
+    outline: &mut Outline,
     payloads: &mut Vec<u32>,
 ) -> Request {
     let (payload, nodes) = (payloads.len() as u32, &piece.parent.nodes);
     let sites = piece.sampler.neighbourhood(piece.parent).sites;
-    let (mut code, mut entries) = compiler.compile_with_entries(piece.parent);
+    outline.set_parent(piece.parent);
     // A parent that is too long for a job is not run. Every neighbour differs from an empty one.
-    if code.words.len() > max_code_words(piece.sampler) {
-        code = Bytecode { words: &[instruction::HALT], counters: 0, actions: Actions(0) };
-        entries.fill(None);
-    }
+    let is_run = outline.parent().words.len() <= max_code_words(piece.sampler);
+    let code = if is_run {
+        outline.parent()
+    } else {
+        Bytecode { words: &[instruction::HALT], needs: Needs::default() }
+    };
     // The nodes that lie in every site are in no neighbour.
     let last_start = sites.iter().map(|site| site.start).max().unwrap_or(0);
     let first_end = sites.iter().map(|site| site.end).min().unwrap_or(0);
     let unused = last_start..first_end.max(last_start);
 
     for site in &sites {
-        let entry = entries[site.start].map_or(NO_ENTRY, |address| address % NO_ENTRY);
+        let entry = outline
+            .entry(site.start)
+            .filter(|_| is_run)
+            .map_or(NO_ENTRY, |address| address % NO_ENTRY);
         let end = site.end - unused.len();
         payloads.push((site.start | end << 8 | site.room << 17 | entry << 24) as u32);
         let (place, old_nesting) = (site.place, site.place.inside(nodes[site.start]).nesting);
@@ -119,7 +125,7 @@ fn pack_piece(
         sites: sites.len() as u32,
         nodes: (nodes.len() - unused.len()) as u32,
         code_words: code.words.len() as u32,
-        actions: code.actions.0,
+        actions: code.needs.actions.0,
     }
 }
 
