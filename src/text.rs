@@ -45,7 +45,7 @@ impl<R: Read> Lines<R> {
                 self.reader.consume(1);
                 continue;
             }
-            let end = available.iter().position(|byte| matches!(byte, b'\n' | b'\r' | 0));
+            let end = memchr::memchr3(b'\n', b'\r', 0, available);
             let (length, last) =
                 end.map_or((available.len(), None), |at| (at, Some(available[at])));
             bytes.extend_from_slice(&available[..length]);
@@ -59,7 +59,9 @@ impl<R: Read> Lines<R> {
                 break;
             }
         }
-        Ok(Some(Line { number, text: String::from_utf8_lossy(&bytes).into_owned() }))
+        let text = String::from_utf8(bytes)
+            .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into());
+        Ok(Some(Line { number, text }))
     }
 }
 

@@ -1,26 +1,29 @@
 //! `karel-gpu eval`.
 
+use super::eval_json::JsonLines;
 use super::input::{Programs, Read};
 use super::options::{Hardware, Worlds};
-use super::output::{self, ProblemFields};
+use super::output;
 use super::progress::Bar;
 use super::values::Tasks;
 use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
 use karel_gpu::engine::{Engine, Evaluation};
-use karel_gpu::lang::{Composition, Program, SyntaxError};
-use karel_gpu::world::{Ending, Problem};
+use karel_gpu::lang::{Composition, Program, Spool, SyntaxError};
+use karel_gpu::world::Problem;
 use serde_json::json;
-use std::io::{BufRead, BufReader, BufWriter, Seek, Write};
+use std::io::Write;
 use std::time::Instant;
 
 // Programs are scored and printed in parts of about this size, to bound memory.
 const PART_EPISODES: usize = 1 << 20;
 const PART_TOKENS: usize = 1 << 20;
+/// On a CPU, so many for each thread still lie in its cache when they are printed.
+const THREAD_EPISODES: usize = 1 << 15;
 /// The programs that may be read ahead of the scoring.
 const READ_AHEAD: usize = 512;
-/// Checked programs beyond this wait in a temporary file.
-const SPOOLED_BYTES: usize = 1 << 26;
+/// Answers are written in pieces of this size, which stay in the cache.
+const WRITTEN_BYTES: usize = 1 << 16;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -38,17 +41,6 @@ pub struct Args {
     hardware: Hardware,
 }
 
-#[derive(serde::Serialize)]
-struct JsonLine<'a> {
-    #[serde(flatten)]
-    problem: ProblemFields,
-    program: &'a Composition,
-    mean_return: f64,
-    returns: Vec<f64>,
-    actions: Vec<u32>,
-    endings: &'a [Ending],
-}
-
 pub fn run(args: &Args, json: bool) -> Result<()> {
     let problems = args.worlds.apply(args.worlds.defaults(&args.task, None))?.problems()?;
     let (policies, name) = (args.programs.policies(args.compose)?, args.programs.name());
@@ -56,7 +48,17 @@ pub fn run(args: &Args, json: bool) -> Result<()> {
         let device = args.hardware.open(&problems, count)?;
         let engines = problems.iter().map(|problem| device.engine(problem.clone()));
         let limited = vec![Limited::default(); problems.len()];
-        anyhow::Ok(Scorer { engines: engines.collect::<Result<_, _>>()?, limited, json })
+        let part_episodes = if device.is_gpu() {
+            PART_EPISODES
+        } else {
+            PART_EPISODES.min(device.threads() * THREAD_EPISODES)
+        };
+        anyhow::Ok(Scorer {
+            part_episodes,
+            engines: engines.collect::<Result<_, _>>()?,
+            limited,
+            json: json.then(|| problems.iter().map(JsonLines::new).collect()).transpose()?,
+        })
     };
     if json && args.programs.is_stdin() && !args.compose {
         return serve(policies, open(0)?, &name);
@@ -78,8 +80,8 @@ pub fn run(args: &Args, json: bool) -> Result<()> {
         while let part = scorer.part(&mut policies)
             && !part.is_empty()
         {
-            scorer.answer(&part, &bar)?;
             done += part.len() as u64;
+            scorer.answer(part, &bar)?;
             bar.update(done as f64 / count as f64, done * problems.len() as u64, start);
         }
         bar.suspend(|| scorer.note_call_limits());
@@ -93,16 +95,13 @@ fn checked(
     name: &str,
 ) -> Result<(u64, impl Iterator<Item = Result<Composition>>)> {
     const NO_ROOM: &str = "cannot keep the programs in a temporary file";
-    let (mut spool, mut count) = (BufWriter::new(tempfile::spooled_tempfile(SPOOLED_BYTES)), 0);
+    let (mut spool, mut count) = (Spool::default(), 0);
     for policy in policies {
-        write!(spool, "{};", policy.with_context(|| name.to_owned())?).context(NO_ROOM)?;
+        spool.push(&policy.with_context(|| name.to_owned())?).context(NO_ROOM)?;
         count += 1;
     }
     ensure!(count > 0, "{name} is empty: it holds no program");
-    let mut spool = spool.into_inner().map_err(|error| error.into_error()).context(NO_ROOM)?;
-    spool.rewind()?;
-    let read = |bytes: std::io::Result<Vec<u8>>| Ok(String::from_utf8(bytes?)?.parse()?);
-    Ok((count, BufReader::new(spool).split(b';').map(read)))
+    Ok((count, spool.policies().context(NO_ROOM)?.map(|policy| Ok(policy?))))
 }
 
 /// Answers each program as soon as it has arrived, with all that have arrived by then in one batch.
@@ -118,11 +117,11 @@ fn serve(
     let (mut count, mut faults, mut last_fault) = (0, 0, None);
     while let Ok(first) = arrivals.recv() {
         let part = scorer.part(&mut [first].into_iter().chain(arrivals.try_iter()));
-        scorer.answer(&part, &Bar::hidden())?;
         count += part.len();
-        for fault in part.into_iter().filter_map(Result::err) {
-            (faults, last_fault) = (faults + 1, Some(fault));
+        for fault in part.iter().filter_map(|policy| policy.as_ref().err()) {
+            (faults, last_fault) = (faults + 1, Some(fault.clone()));
         }
+        scorer.answer(part, &Bar::hidden())?;
     }
     ensure!(count > 0, "{name} is empty: it holds no program");
     scorer.note_call_limits();
@@ -131,10 +130,12 @@ fn serve(
 }
 
 struct Scorer {
+    part_episodes: usize,
     engines: Vec<Box<dyn Engine>>,
     /// One for each engine.
     limited: Vec<Limited>,
-    json: bool,
+    /// The same, unless the answers are a table.
+    json: Option<Vec<JsonLines>>,
 }
 
 /// What the call limit has ended on one task.
@@ -171,7 +172,7 @@ impl Scorer {
         let episodes: usize =
             self.engines.iter().map(|engine| engine.problem().states().len()).sum();
         let (mut part, mut tokens) = (Vec::new(), 0);
-        while (part.len() * episodes.max(16) < PART_EPISODES && tokens < PART_TOKENS)
+        while (part.len() * episodes.max(16) < self.part_episodes && tokens < PART_TOKENS)
             && let Some(policy) = policies.next()
         {
             tokens +=
@@ -182,8 +183,9 @@ impl Scorer {
     }
 
     /// Prints a line for each policy and task.
-    fn answer(&mut self, part: &[Read<Composition>], bar: &Bar) -> Result<()> {
-        let sound: Vec<Composition> = part.iter().flatten().cloned().collect();
+    fn answer(&mut self, part: Vec<Read<Composition>>, bar: &Bar) -> Result<()> {
+        let mut sound = Vec::with_capacity(part.len());
+        let part = part.into_iter().map(|policy| policy.map(|own| sound.push(own))).collect_vec();
         let mut by_task = Vec::new();
         for (engine, limited) in self.engines.iter_mut().zip(&mut self.limited) {
             bar.set_task(engine.problem().task());
@@ -199,50 +201,44 @@ impl Scorer {
             }
             by_task.push(results.into_iter());
         }
-        let mut lines = Vec::new();
-        for policy in part {
-            for (engine, results) in self.engines.iter().zip(&mut by_task) {
-                lines.push(match policy {
+        let (mut text, mut sound) = (Vec::with_capacity(2 * WRITTEN_BYTES), sound.into_iter());
+        for (index, read) in part.iter().enumerate() {
+            let policy = read.as_ref().map(|()| sound.next().expect("each sound policy was kept"));
+            for (task, (engine, results)) in self.engines.iter().zip(&mut by_task).enumerate() {
+                let problem = engine.problem();
+                match &policy {
                     Ok(policy) => {
                         let result = results.next().context("an engine left out a result")?;
-                        result_line(self.json, engine.problem(), policy, &result)?
+                        match &mut self.json {
+                            Some(lines) => lines[task].write(&mut text, policy, &result)?,
+                            None => writeln!(text, "{}", result_row(problem, policy, &result))?,
+                        }
                     }
                     Err(SyntaxError { line, column, message, .. }) => {
-                        let task = engine.problem().task();
-                        json!({ "task": task, "error": message, "line": line, "column": column })
-                            .to_string()
+                        let task = problem.task();
+                        writeln!(
+                            text,
+                            "{}",
+                            json!({ "task": task, "error": message, "line": line, "column": column })
+                        )?;
                     }
-                });
+                }
+            }
+            if text.len() >= WRITTEN_BYTES || index + 1 == part.len() {
+                bar.suspend(|| output::lines(&text))?;
+                text.clear();
             }
         }
-        bar.suspend(|| output::line(lines.join("\n")))
+        Ok(())
     }
 }
 
-fn result_line(
-    json: bool,
-    problem: &Problem,
-    program: &Composition,
-    result: &Evaluation,
-) -> Result<String> {
-    let mean_return = result.score.to_f64();
-    let returns: Vec<f64> = result.outcomes.iter().map(|outcome| outcome.to_f64()).collect();
-    if json {
-        let actions = result.outcomes.iter().map(|outcome| outcome.actions).collect();
-        let problem = problem.into();
-        return Ok(serde_json::to_string(&JsonLine {
-            problem,
-            program,
-            mean_return,
-            returns,
-            actions,
-            endings: &result.endings,
-        })?);
-    }
-    let lowest = returns.iter().copied().fold(f64::INFINITY, f64::min);
-    let highest = returns.iter().copied().fold(f64::NEG_INFINITY, f64::max);
-    let numbers = [mean_return, lowest, highest].map(|number| format!("{number:.6}"));
-    Ok(table_row(problem.task().name(), numbers, &program.to_string()))
+fn result_row(problem: &Problem, policy: &Composition, result: &Evaluation) -> String {
+    let returns = result.outcomes.iter().map(|outcome| outcome.to_f64());
+    let (lowest, highest) =
+        (returns.clone().fold(f64::INFINITY, f64::min), returns.fold(f64::NEG_INFINITY, f64::max));
+    let numbers = [result.score.to_f64(), lowest, highest].map(|number| format!("{number:.6}"));
+    table_row(problem.task().name(), numbers, &policy.to_string())
 }
 
 fn table_row(task: &str, [mean, lowest, highest]: [String; 3], program: &str) -> String {

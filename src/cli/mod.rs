@@ -2,6 +2,7 @@
 
 mod devices;
 mod eval;
+mod eval_json;
 mod input;
 mod merge;
 mod model;

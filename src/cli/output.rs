@@ -11,6 +11,11 @@ pub fn line(text: impl Display) -> Result<()> {
     writeln!(std::io::stdout(), "{text}").context("cannot write to standard output")
 }
 
+/// Writes whole lines of results to standard output.
+pub fn lines(text: &[u8]) -> Result<()> {
+    std::io::stdout().write_all(text).context("cannot write to standard output")
+}
+
 /// Writes a JSON line to standard output.
 pub fn json_line(value: &impl serde::Serialize) -> Result<()> {
     line(serde_json::to_string(value)?)

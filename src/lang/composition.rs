@@ -56,7 +56,10 @@ impl std::str::FromStr for Composition {
 
 impl fmt::Display for Composition {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{}", self.iter().format("\n"))
+        match &self[..] {
+            [program] => program.fmt(f),
+            programs => programs.iter().format("\n").fmt(f),
+        }
     }
 }
 

@@ -7,7 +7,7 @@ use std::ops::Range;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Token {
-    Keyword(&'static str),
+    Keyword(Keyword),
     Action(Action),
     Perception(Perception),
     /// An opening bracket with its letter, such as `w(`.
@@ -24,7 +24,7 @@ pub(super) enum Token {
 impl fmt::Display for Token {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
-            Self::Keyword(word) => write!(f, "`{word}`"),
+            Self::Keyword(word) => write!(f, "`{}`", word.name()),
             Self::Action(action) => write!(f, "`{}`", action.name()),
             Self::Perception(perception) => write!(f, "`{}`", perception.name()),
             Self::Open(letter) => write!(f, "`{letter}(`"),
@@ -37,13 +37,28 @@ impl fmt::Display for Token {
     }
 }
 
-/// `IFELSE` comes before `IF`, so that the longer word wins.
-const KEYWORDS: [&str; 8] = ["DEF", "run", "WHILE", "REPEAT", "IFELSE", "IF", "ELSE", "not"];
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Keyword {
+    Def,
+    Run,
+    While,
+    Repeat,
+    If,
+    IfElse,
+    Else,
+    Not,
+}
+
+impl Keyword {
+    const fn name(self) -> &'static str {
+        ["DEF", "run", "WHILE", "REPEAT", "IF", "IFELSE", "ELSE", "not"][self as usize]
+    }
+}
 
 /// The first token at or after byte `from`, and the bytes that it spans.
 pub(super) fn next_token(text: &str, from: usize) -> (Token, Range<usize>) {
     let mut rest = skip_space(&text[from..]);
-    while rest.starts_with('#') || rest.starts_with("//") {
+    while matches!(rest.as_bytes(), [b'#', ..] | [b'/', b'/', ..]) {
         rest = skip_space(rest.trim_start_matches(|c| !ends_comment(c)));
     }
     if rest.is_empty() {
@@ -66,30 +81,56 @@ fn ends_comment(c: char) -> bool {
 pub(super) fn holds_program(text: &str) -> bool {
     let starts = text.match_indices(['D', 'd']).map(|(at, _)| word(&text[at..]));
     starts.flatten().any(|(token, after)| {
-        token == Token::Keyword("DEF")
-            && word(skip_space(after)).is_some_and(|own| own.0 == Token::Keyword("run"))
+        token == Token::Keyword(Keyword::Def)
+            && word(skip_space(after)).is_some_and(|own| own.0 == Token::Keyword(Keyword::Run))
     })
 }
 
+#[inline(always)]
 fn skip_space(text: &str) -> &str {
-    text.trim_start_matches(is_space)
+    // Most tokens follow one plain space, or none.
+    match text.as_bytes() {
+        [b'!'..=b'~', ..] => text,
+        [b' ', b'!'..=b'~', ..] => &text[1..],
+        _ => text.trim_start_matches(is_space),
+    }
 }
 
+#[inline(always)]
 fn word(text: &str) -> Option<(Token, &str)> {
-    let actions = Action::ALL.iter().map(|&action| (action.name(), Token::Action(action)));
-    let perceptions = Perception::ALL.iter().map(|&p| (p.name(), Token::Perception(p)));
-    let keywords = KEYWORDS.iter().map(|&word| (word, Token::Keyword(word)));
-    actions.chain(perceptions).chain(keywords).find_map(|(name, token)| {
-        let (head, after) = text.split_at_checked(name.len())?;
-        head.eq_ignore_ascii_case(name).then_some((token, after))
-    })
+    use {Action::*, Keyword::*, Perception::*};
+    macro_rules! first_of {
+        ($($kind:ident($word:ident)),*) => {
+            None$(.or_else(|| {
+                let (head, after) = text.split_at_checked($word.name().len())?;
+                let is_it = head == $word.name() || head.eq_ignore_ascii_case($word.name());
+                is_it.then_some((Token::$kind($word), after))
+            }))*
+        };
+    }
+    match text.as_bytes().first()?.to_ascii_lowercase() {
+        b'd' => first_of!(Keyword(Def)),
+        b'e' => first_of!(Keyword(Else)),
+        b'f' => first_of!(Perception(FrontIsClear)),
+        // The longer word wins.
+        b'i' => first_of!(Keyword(IfElse), Keyword(If)),
+        b'l' => first_of!(Perception(LeftIsClear)),
+        b'm' => first_of!(Action(Move), Perception(MarkersPresent)),
+        b'n' => first_of!(Perception(NoMarkersPresent), Keyword(Not)),
+        b'p' => first_of!(Action(PickMarker), Action(PutMarker)),
+        b'r' => first_of!(Keyword(Run), Keyword(Repeat), Perception(RightIsClear)),
+        b't' => first_of!(Action(TurnLeft), Action(TurnRight)),
+        b'w' => first_of!(Keyword(While)),
+        _ => None,
+    }
 }
 
 /// A bracket such as `w(`, or a count such as `R=3`.
+#[inline(always)]
 fn lettered_sign(text: &str) -> Option<(Token, &str)> {
-    let (letter, after) = text.split_at_checked(1)?;
-    let letter = letter.chars().next().filter(char::is_ascii_alphabetic)?.to_ascii_lowercase();
-    let (sign, after) = skip_space(after).split_at_checked(1)?;
+    let letter =
+        char::from(text.bytes().next().filter(u8::is_ascii_alphabetic)?.to_ascii_lowercase());
+    let (sign, after) = skip_space(&text[1..]).split_at_checked(1)?;
     match (letter, sign) {
         (_, "(") => Some((Token::Open(letter), after)),
         (_, ")") => Some((Token::Close(letter), after)),

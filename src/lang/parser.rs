@@ -1,9 +1,10 @@
 //! Reads programs from text, by recursive descent.
 
-use super::lexer::{Token, next_token};
+use super::lexer::{Keyword, Token, next_token};
+use super::node::Node;
 use super::program::{too_deep, too_long};
-use super::{Action, Condition, MAX_NESTING, MAX_TOKENS, Perception};
-use super::{Program, Statement, SyntaxError};
+use super::{Action, MAX_NESTING, MAX_TOKENS, Perception};
+use super::{Program, SyntaxError};
 use std::fmt::Display;
 use std::ops::Range;
 
@@ -39,73 +40,76 @@ struct Parser<'a> {
     span: Range<usize>,
     /// The tokens read of the current program.
     length: usize,
+    nodes: Vec<Node>,
 }
 
 impl<'a> Parser<'a> {
     fn new(text: &'a str) -> Self {
         let (token, span) = next_token(text, 0);
-        Self { text, token, span, length: 0 }
+        Self { text, token, span, length: 0, nodes: Vec::new() }
     }
 
     fn program(&mut self) -> Parsed<Program> {
         self.length = 0;
-        self.expect(Token::Keyword("DEF"))?;
-        self.expect(Token::Keyword("run"))?;
-        let body = self.block('m', 0)?;
-        Ok(Program::from_statements(&body).expect("the parser keeps to the same limits"))
+        self.expect(Token::Keyword(Keyword::Def))?;
+        self.expect(Token::Keyword(Keyword::Run))?;
+        // Canonical text has about six bytes for each node.
+        self.nodes.reserve((self.text.len() - self.span.start).min(1200) / 6);
+        self.block('m', 0)?;
+        Ok(Program { nodes: std::mem::take(&mut self.nodes) })
     }
 
-    fn block(&mut self, letter: char, nesting: usize) -> Parsed<Vec<Statement>> {
+    fn block(&mut self, letter: char, nesting: usize) -> Parsed<()> {
         if nesting > MAX_NESTING {
             return Err(self.error(too_deep()));
         }
         self.expect(Token::Open(letter))?;
-        let mut block = Vec::new();
-        while let Some(statement) = self.statement(nesting + 1)? {
-            block.push(statement);
+        let (first, mut last) = (self.nodes.len(), None);
+        while let start = self.nodes.len()
+            && self.statement(nesting + 1)?
+        {
+            // A statement has a sequence node in front once another follows it.
+            if let Some(last) = last {
+                self.nodes.insert(last, Node::Sequence);
+            }
+            last = Some(start + usize::from(last.is_some()));
         }
+        let is_empty = self.nodes.len() == first;
         let close = Token::Close(letter);
-        if block.is_empty() || self.token != close {
+        if is_empty || self.token != close {
             let actions = Action::ALL.map(Action::name).join(", ");
-            let or_close = if block.is_empty() { String::new() } else { format!(" or {close}") };
+            let or_close = if is_empty { String::new() } else { format!(" or {close}") };
             let expected = format!("a statement ({actions}, WHILE, REPEAT, IF, IFELSE){or_close}");
             return Err(self.expected(expected));
         }
-        self.advance()?;
-        Ok(block)
+        self.advance()
     }
 
-    /// `None` if no statement starts here. Its blocks are `nesting` deep.
-    fn statement(&mut self, nesting: usize) -> Parsed<Option<Statement>> {
-        Ok(Some(match self.token {
-            Token::Action(action) => {
-                self.advance()?;
-                Statement::Action(action)
-            }
-            Token::Keyword("WHILE") => {
-                Statement::While(self.keyword_and_condition()?, self.block('w', nesting)?)
-            }
-            Token::Keyword("REPEAT") => {
-                Statement::Repeat(self.keyword_and_count()?, self.block('r', nesting)?)
-            }
-            Token::Keyword("IF") => {
-                Statement::If(self.keyword_and_condition()?, self.block('i', nesting)?)
-            }
-            Token::Keyword("IFELSE") => {
-                let (condition, then) = (self.keyword_and_condition()?, self.block('i', nesting)?);
-                self.expect(Token::Keyword("ELSE"))?;
-                Statement::IfElse(condition, then, self.block('e', nesting)?)
-            }
-            _ => return Ok(None),
-        }))
+    /// False if no statement starts here. Its blocks are `nesting` deep.
+    fn statement(&mut self, nesting: usize) -> Parsed<bool> {
+        let (node, letter) = match self.token {
+            Token::Action(action) => return self.take(Node::Action(action)).map(|()| true),
+            Token::Keyword(Keyword::While) => (Node::While, 'w'),
+            Token::Keyword(Keyword::Repeat) => (Node::Repeat, 'r'),
+            Token::Keyword(Keyword::If) => (Node::If, 'i'),
+            Token::Keyword(Keyword::IfElse) => (Node::IfElse, 'i'),
+            _ => return Ok(false),
+        };
+        self.take(node)?;
+        if node == Node::Repeat { self.count() } else { self.condition() }?;
+        self.block(letter, nesting)?;
+        if node == Node::IfElse {
+            self.expect(Token::Keyword(Keyword::Else))?;
+            self.block('e', nesting)?;
+        }
+        Ok(true)
     }
 
-    fn keyword_and_condition(&mut self) -> Parsed<Condition> {
-        self.advance()?;
+    fn condition(&mut self) -> Parsed<()> {
         self.expect(Token::Open('c'))?;
-        let mut closers = vec![Token::Close('c')];
-        while self.token == Token::Keyword("not") {
-            self.advance()?;
+        let mut closers = Vec::new();
+        while self.token == Token::Keyword(Keyword::Not) {
+            self.take(Node::Not)?;
             let is_bare = self.token == Token::Bare('(');
             self.expect(if is_bare { self.token } else { Token::Open('c') })?;
             closers.push(if is_bare { Token::Bare(')') } else { Token::Close('c') });
@@ -114,18 +118,23 @@ impl<'a> Parser<'a> {
             let perceptions = Perception::ALL.map(Perception::name).join(", ");
             return Err(self.expected(format!("a condition ({perceptions}, not)")));
         };
-        self.advance()?;
+        self.take(Node::Perception(perception))?;
         closers.iter().rev().try_for_each(|&closer| self.expect(closer))?;
-        Ok(Condition { perception, negations: closers.len() as u16 - 1 })
+        self.expect(Token::Close('c'))
     }
 
-    fn keyword_and_count(&mut self) -> Parsed<u32> {
-        self.advance()?;
+    fn count(&mut self) -> Parsed<()> {
         match self.token {
-            Token::Count(Some(count)) => self.advance().map(|()| count),
+            Token::Count(Some(count)) => self.take(Node::Count(count)),
             Token::Count(None) => Err(self.expected(format!("a count of at most {}", u32::MAX))),
             _ => Err(self.expected(Token::Count(None))),
         }
+    }
+
+    /// Takes the token, which stands for this `node`.
+    fn take(&mut self, node: Node) -> Parsed<()> {
+        self.nodes.push(node);
+        self.advance()
     }
 
     fn expect(&mut self, token: Token) -> Parsed<()> {

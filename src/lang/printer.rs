@@ -1,7 +1,8 @@
 //! Canonical text: the tokens joined by single spaces.
 
+use super::node::{Node, Reader};
 use super::{Condition, Program, Statement};
-use std::fmt::{Debug, Display, Formatter, Result};
+use std::fmt::{Debug, Display, Formatter, Result, Write};
 
 /// A block in the brackets that carry its letter.
 struct Block<'a>(char, &'a [Statement]);
@@ -17,9 +18,7 @@ impl Display for Block<'_> {
 
 impl Display for Condition {
     fn fmt(&self, f: &mut Formatter) -> Result {
-        (0..self.negations).try_for_each(|_| f.write_str("not c( "))?;
-        f.write_str(self.perception.name())?;
-        (0..self.negations).try_for_each(|_| f.write_str(" c)"))
+        write_condition(*self, f)
     }
 }
 
@@ -42,8 +41,49 @@ impl Display for Statement {
 
 impl Display for Program {
     fn fmt(&self, f: &mut Formatter) -> Result {
-        write!(f, "DEF run {}", Block('m', &self.statements()))
+        // A formatter is slow to take many small pieces, and so is a syntax tree to build.
+        let mut text = String::with_capacity(16 + 12 * self.nodes.len());
+        text.push_str("DEF run m( ");
+        write_block(&mut Reader(&self.nodes), &mut text, "m)")?;
+        f.write_str(&text)
     }
+}
+
+/// Writes the block's statements and then its `closer`.
+fn write_block(reader: &mut Reader, text: &mut String, closer: &str) -> Result {
+    loop {
+        let (more, node) = (reader.more_follow(), reader.node());
+        let mut head = |keyword, opener| {
+            text.push_str(keyword);
+            write_condition(reader.condition(), text).map(|()| text.push_str(opener))
+        };
+        match node {
+            Node::Action(action) => text.push_str(action.name()),
+            Node::While => {
+                head("WHILE c( ", " c) w( ").and_then(|()| write_block(reader, text, "w)"))?
+            }
+            Node::If => head("IF c( ", " c) i( ").and_then(|()| write_block(reader, text, "i)"))?,
+            Node::IfElse => {
+                head("IFELSE c( ", " c) i( ")?;
+                write_block(reader, text, "i) ELSE e( ")?;
+                write_block(reader, text, "e)")?;
+            }
+            _ => {
+                write!(text, "REPEAT R={} r( ", reader.count())?;
+                write_block(reader, text, "r)")?;
+            }
+        }
+        text.push(' ');
+        if !more {
+            return text.write_str(closer);
+        }
+    }
+}
+
+fn write_condition(condition: Condition, text: &mut impl Write) -> Result {
+    (0..condition.negations).try_for_each(|_| text.write_str("not c( "))?;
+    text.write_str(condition.perception.name())?;
+    (0..condition.negations).try_for_each(|_| text.write_str(" c)"))
 }
 
 impl Debug for Program {

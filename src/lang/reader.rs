@@ -3,7 +3,7 @@
 //! The text is cut into entries, which the parser then reads one by one. So a fault costs just its
 //! own entry, and memory does not grow with the input.
 
-use super::lexer::{Token, next_token};
+use super::lexer::{Keyword, Token, next_token};
 use super::parser::parse_all;
 use super::table::{Quoting, Table};
 use super::{Composition, MAX_COMPOSED, Program, SyntaxError};
@@ -12,7 +12,7 @@ use std::io::Read;
 
 type Parsed<T> = Result<T, SyntaxError>;
 
-const DEF: Token = Token::Keyword("DEF");
+const DEF: Token = Token::Keyword(Keyword::Def);
 const QUOTES: [(char, char); 5] = [('"', '"'), ('\'', '\''), ('`', '`'), ('“', '”'), ('‘', '’')];
 
 /// Reads all the programs of a text, in any form that [`read_programs`] takes.
@@ -28,7 +28,7 @@ pub fn parse_programs(text: &str) -> Parsed<Vec<Program>> {
 /// Binary data, or a line past the limit, gives a last error.
 pub fn read_programs(source: impl Read) -> impl Iterator<Item = Parsed<Program>> {
     Reader::new(source).map(|entry| {
-        let entry = entry?;
+        let mut entry = entry?;
         let [program] = entry.parse()?.try_into().map_err(|list: Vec<_>| {
             entry.fault(format!("this is a list of {} programs, which takes --compose", list.len()))
         })?;
@@ -42,7 +42,7 @@ pub fn read_compositions(source: impl Read) -> impl Iterator<Item = Parsed<Compo
     let (mut reader, mut joined) = (Reader::new(source), Vec::new());
     let mut next = move || {
         for entry in reader.by_ref() {
-            let (entry, mut row) = (entry?, Vec::new());
+            let (mut entry, mut row) = (entry?, Vec::new());
             let list = if entry.is_row { &mut row } else { &mut joined };
             list.extend(entry.parse()?);
             if list.len() > MAX_COMPOSED {
@@ -64,10 +64,15 @@ struct Entry {
     /// The characters before it on that line.
     indent: usize,
     is_row: bool,
+    /// It stands in place of the text, if that has been read already.
+    program: Option<Program>,
 }
 
 impl Entry {
-    fn parse(&self) -> Parsed<Vec<Program>> {
+    fn parse(&mut self) -> Parsed<Vec<Program>> {
+        if let Some(program) = self.program.take() {
+            return Ok(vec![program]);
+        }
         parse_all(&self.text).map_err(|error| error.moved(self.line, self.indent))
     }
 
@@ -162,7 +167,9 @@ impl<R: Read> Reader<R> {
     fn entry(&mut self) -> Parsed<Option<Entry>> {
         loop {
             if self.taken.0 == 0 && !self.line.text.is_empty() {
-                if self.skips_line() {
+                if let Some(entry) = self.whole_line() {
+                    return Ok(Some(entry));
+                } else if self.skips_line() {
                     self.take_rest();
                 } else if let Some(row) = self.row()? {
                     return Ok(Some(row));
@@ -177,6 +184,15 @@ impl<R: Read> Reader<R> {
                 return Ok(None);
             }
         }
+    }
+
+    /// Most lines are one sound program and nothing else, and need no further look.
+    fn whole_line(&mut self) -> Option<Entry> {
+        let text =
+            Some(&self.line.text).filter(|text| self.table.is_none() && text.starts_with("DEF"))?;
+        let entry = Entry { program: Some(text.parse().ok()?), ..self.begin() };
+        (self.is_in_wreck, self.taken.0) = (false, text.len());
+        Some(entry)
     }
 
     /// Whether the line holds no entry: a comment, a fence of Markdown, a table's header, or part
@@ -286,7 +302,7 @@ impl<R: Read> Reader<R> {
                             || opening_quote(next).is_some();
                         Some(if is_clean { span.end } else { rest.len() })
                     }
-                    DEF => matches!(first_token(after), Token::Keyword("run") | Token::End)
+                    DEF => matches!(first_token(after), Token::Keyword(Keyword::Run) | Token::End)
                         .then_some(span.start),
                     _ => None,
                 }
