@@ -1,12 +1,14 @@
 //! Behaviour similarity and identity rate, as in the thesis's Figure 4.3.
 
 use super::{Estimate, Job, MAX_RESTARTS, Progress, Setup};
+use crate::engine::cpu::machine::Machine;
 use crate::error::check_count;
 use crate::files::{Log, read_log};
+use crate::lang::compiler::Compiler;
 use crate::lang::{Action, Program, Sampler};
 use crate::random::StepKey;
 use crate::search::{HillClimbing, Latent, Method, Terrain};
-use crate::world::{Problem, RandomMaps, State, Task, reference};
+use crate::world::{Problem, RandomMaps, Task};
 use crate::{Error, Result};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -137,7 +139,10 @@ impl Similarity {
             let end = self.chains.min(first + CHAINS_AT_ONCE as u64);
             let keys: Vec<_> = (first..end).map(key).collect();
             let chains = keys.par_iter().zip(terrain.chains(&keys, self.mutations)?);
-            let chains = chains.map(|(key, programs)| self.compare(problem, key.climb, &programs));
+            let chains = chains.with_min_len(16).map_init(
+                || Machine::new(problem),
+                |machine, (key, programs)| self.compare(machine, problem, key.climb, &programs),
+            );
             let chains: Vec<Vec<Row>> = job.device.on_workers(|| chains.collect::<Result<_>>())?;
             for row in chains.into_iter().flatten() {
                 let point = &mut points[row.mutations as usize - 1];
@@ -157,18 +162,37 @@ impl Similarity {
         Ok(points)
     }
 
-    fn compare(&self, problem: &Problem, chain: u64, programs: &[Program]) -> Result<Vec<Row>> {
+    fn compare(
+        &self,
+        machine: &mut Machine,
+        problem: &Problem,
+        chain: u64,
+        programs: &[Program],
+    ) -> Result<Vec<Row>> {
         let (start, mutants) = (&programs[0], &programs[1..]);
-
+        let mut compilers: Vec<Compiler> = programs.iter().map(|_| Compiler::default()).collect();
+        let codes: Vec<_> = compilers
+            .iter_mut()
+            .zip(programs)
+            .map(|(compiler, own)| compiler.compile(own))
+            .collect();
         let mut fresh =
             RandomMaps::new(problem.size(), self.setup.first_state.wrapping_add(chain as u32))?;
-        let mut sums = vec![0.0; mutants.len()];
+        let (mut sums, mut original, mut mutated) =
+            (vec![0.0; mutants.len()], Vec::new(), Vec::new());
         for given in problem.states() {
             let drawn = self.setup.maps.is_none().then(|| fresh.next()).flatten();
             let state = drawn.as_ref().unwrap_or(given);
-            let original = actions(problem, start, state);
-            for (sum, mutant) in sums.iter_mut().zip(mutants) {
-                *sum += shared_prefix(&original, &actions(problem, mutant, state));
+            original.clear();
+            machine.list_actions(codes[0], problem, state, &mut original);
+            let mut share = 1.0;
+            for (sum, pair) in sums.iter_mut().zip(codes.windows(2)) {
+                if pair[1].words != pair[0].words {
+                    mutated.clear();
+                    machine.list_actions(pair[1], problem, state, &mut mutated);
+                    share = shared_prefix(&original, &mutated);
+                }
+                *sum += share;
             }
         }
         let row = |((mutations, mutant), sum): ((u32, &Program), f64)| Row {
@@ -179,10 +203,6 @@ impl Similarity {
         };
         Ok((1..).zip(mutants).zip(sums).map(row).collect())
     }
-}
-
-fn actions(problem: &Problem, program: &Program, state: &State) -> Vec<Action> {
-    reference::trace(problem, program, state).steps.iter().map(|step| step.action).collect()
 }
 
 fn shared_prefix(a: &[Action], b: &[Action]) -> f64 {
