@@ -3,11 +3,12 @@
 use super::snapshot::Snapshots;
 use super::{Convergence, Job, Progress, Setup, Shard, discarding_if_wrong};
 use crate::error::check_count;
-use crate::files::{Log, read_log, replace};
+use crate::files::{Log, read_log, write_grouped};
 use crate::lang::Program;
 use crate::search::{Accept, Climb, HillClimbing, Method};
 use crate::world::{Score, Task};
 use crate::{Error, Result};
+use itertools::Itertools;
 use num_bigint::BigInt;
 use num_rational::BigRational;
 use num_traits::Signed;
@@ -117,22 +118,13 @@ impl Sweep {
 
     /// Writes the rows of all `shards`, which are in order, as one run would have.
     pub(super) fn merge(&self, shards: &[&Path], out: &Path) -> Result<()> {
-        let passes =
-            itertools::iproduct!(&self.setup.tasks, self.k.chunks(self.per_pass()), shards);
-        replace(&out.join(CLIMBS_FILE), |file| {
-            let mut writer = csv::Writer::from_writer(file);
-            for (&task, k, shard) in passes {
-                for row in
-                    read_log::<Row>(&shard.join(CLIMBS_FILE)).map_err(std::io::Error::other)?
-                {
-                    let row = row.map_err(std::io::Error::other)?;
-                    if row.task == task.name() && k.contains(&row.k) {
-                        writer.serialize(row)?;
-                    }
-                }
-            }
-            writer.flush()
-        })
+        let (per_pass, tasks) = (self.per_pass(), &self.setup.tasks);
+        let pass_of = |row: &Row| {
+            let task = tasks.iter().position(|task| task.name() == row.task)?;
+            Some((task, self.k.binary_search(&row.k).ok()? / per_pass))
+        };
+        let logs = shards.iter().map(|shard| shard.join(CLIMBS_FILE)).collect_vec();
+        write_grouped::<Row, _>(&logs, &out.join(CLIMBS_FILE), pass_of)
     }
 
     pub(super) fn check(&self) -> Result<()> {
@@ -158,8 +150,9 @@ impl Sweep {
             let fault = |what| {
                 Error::file(&path, format!("climb {climb} of {task} with K = {k} is {what}"))
             };
-            let Some(tally) = tallies.iter_mut().find(|t| t.k() == k && t.task().name() == task)
-            else {
+            let place =
+                tasks.iter().position(|own| own.name() == task).zip(self.k.binary_search(&k).ok());
+            let Some(tally) = place.map(|(task, k)| &mut tallies[task * self.k.len() + k]) else {
                 match self.setup.tasks.iter().any(|own| own.name() == task) && self.k.contains(&k) {
                     true => continue,
                     false => return Err(fault("from another run")),

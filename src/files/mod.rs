@@ -1,11 +1,13 @@
 //! Files that an interruption cannot leave misleading: replaced whole, or grown by whole rows.
 
 mod folder;
+mod grouped;
 mod lease;
 mod log;
 mod table;
 
 pub use folder::{Claim, Format, check_same, difference};
+pub use grouped::write_grouped;
 pub use log::Log;
 pub use table::{read_csv, read_log, read_rows, write_csv};
 
