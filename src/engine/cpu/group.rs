@@ -106,6 +106,7 @@ impl Group {
         program: Bytecode,
         batch: usize,
         members: Members,
+        ends_together: bool,
     ) -> Run<'a> {
         self.has_room_for(program);
         let clock = self.visits.clock;
@@ -118,6 +119,7 @@ impl Group {
             problem,
             batch,
             marked,
+            ends_together,
             stayed: members,
             running: members,
             clock,
@@ -131,6 +133,8 @@ pub struct Run<'a> {
     problem: &'a Problem,
     batch: usize,
     marked: Vec<Members>,
+    /// Whether members that end before the others leave, so that those that stay have the same actions and ending.
+    ends_together: bool,
     /// The members that have not left, and those of them whose episodes go on.
     stayed: Members,
     running: Members,
@@ -148,11 +152,22 @@ impl Run<'_> {
         self.stayed
     }
 
-    /// Which ending it is does not matter to the points.
     #[inline(always)]
-    fn end(&mut self, members: Members) -> Flow {
+    fn end(&mut self, members: Members, ending: Ending) -> Flow {
+        let members = members & self.running;
+        if members == self.running {
+            return Err(ending);
+        } else if members != 0 && self.ends_together {
+            self.leave(members);
+        }
         self.running &= !members;
-        if self.running == 0 { Err(Ending::ProgramEnded) } else { Ok(()) }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn leave(&mut self, members: Members) {
+        self.group.waiting.push(members);
+        (self.stayed, self.running) = (self.stayed & !members, self.running & !members);
     }
 }
 
@@ -172,9 +187,7 @@ impl World for Run<'_> {
             return marked != 0;
         }
         let has_more_marked = 2 * marked.count_ones() > self.running.count_ones();
-        let leaving = if has_more_marked { self.running ^ marked } else { marked };
-        self.group.waiting.push(leaving);
-        (self.stayed, self.running) = (self.stayed ^ leaving, self.running ^ leaving);
+        self.leave(if has_more_marked { self.running ^ marked } else { marked });
         has_more_marked
     }
 
@@ -191,7 +204,7 @@ impl World for Run<'_> {
     #[inline(always)]
     fn pick(&mut self, Robot { cell, .. }: Robot) -> Flow {
         let picking = self.marked[cell] & self.running;
-        let mut ending = if self.problem.crashable() { !picking } else { 0 };
+        let mut solved = 0;
         if picking != 0 {
             self.clock += 1;
             self.marked[cell] ^= picking;
@@ -202,10 +215,11 @@ impl World for Run<'_> {
             for member in ones(picking) {
                 last_pick[member] = self.clock;
                 points[member] = (points[member] + reward).min(denominators[member]);
-                ending |= Members::from(points[member] == denominators[member]) << member;
+                solved |= Members::from(points[member] == denominators[member]) << member;
             }
         }
-        self.end(ending)
+        self.end(solved, Ending::Solved)?;
+        self.end(if self.problem.crashable() { !picking } else { 0 }, Ending::Crashed)
     }
 
     #[inline(always)]
@@ -232,7 +246,7 @@ impl World for Run<'_> {
             self.longest_idle_since =
                 self.longest_idle_since.min(if last_pick < before { u32::MAX } else { last_pick });
         }
-        self.end(revisiting)
+        self.end(revisiting, Ending::Revisit)
     }
 
     #[inline(always)]

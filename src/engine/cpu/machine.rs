@@ -74,14 +74,15 @@ impl Machine {
         (self.runs.listing)(self, &[program], problem, state, list);
     }
 
-    /// Tells `take` the points of each of the `kinds`, in any order, until it returns false.
+    /// Tells `take` the points of each of the `kinds`, in any order, until it returns false. The ending is
+    /// exact unless the tracker stops early.
     #[inline(always)]
     pub fn run_each<T: Shared>(
         &mut self,
         program: Bytecode,
         problem: &Problem,
         kinds: &[usize],
-        mut take: impl FnMut(usize, i32, T) -> bool,
+        mut take: impl FnMut(usize, (i32, Ending), T) -> bool,
     ) {
         let Some(group) =
             self.group.as_mut().and_then(|own| own.has_room_for(program).then_some(own))
@@ -89,9 +90,9 @@ impl Machine {
             let run = T::run_of(&self.runs);
             for &kind in kinds {
                 let mut tracker = T::default();
-                let (points, _) =
+                let result =
                     run(self, &[program], problem, problem.distinct_state(kind), &mut tracker);
-                if !take(kind, points, tracker) {
+                if !take(kind, result, tracker) {
                     break;
                 }
             }
@@ -105,11 +106,11 @@ impl Machine {
             group.waiting.extend((members != 0).then_some(members));
             while let Some(members) = group.take_largest() {
                 self.episodes += 1;
-                let (stayed, tracker) =
+                let (stayed, ending, tracker) =
                     run_group::<T>(&mut self.interpreter, group, problem, program, batch, members);
-                if !ones(stayed)
-                    .all(|member| take(batch * BATCH + member, group.points[member], tracker))
-                {
+                if !ones(stayed).all(|member| {
+                    take(batch * BATCH + member, (group.points[member], ending), tracker)
+                }) {
                     return;
                 }
             }
@@ -125,14 +126,14 @@ fn run_group<T: Shared>(
     program: Bytecode,
     batch: usize,
     members: Members,
-) -> (Members, T) {
+) -> (Members, Ending, T) {
     let (mut robot, mut tracker) = (problem.distinct_state(0).robot, T::default());
-    let mut run = group.start(problem, program, batch, members);
-    interpreter.run(program, &mut run, &mut robot, &mut tracker);
-    (run.finish(), tracker)
+    let mut run = group.start(problem, program, batch, members, !T::STOPS_EARLY);
+    let ending = interpreter.run(program, &mut run, &mut robot, &mut tracker);
+    (run.finish(), ending, tracker)
 }
 
-/// A tracker whose findings hold for all episodes of a group.
+/// A tracker that the episodes of a group can share.
 pub trait Shared: Tracker + Default + Copy {
     fn run_of(runs: &Runs) -> Run<Self>;
 }
@@ -140,6 +141,12 @@ pub trait Shared: Tracker + Default + Copy {
 impl Shared for () {
     fn run_of(runs: &Runs) -> Run<Self> {
         runs.points
+    }
+}
+
+impl Shared for ActionCount {
+    fn run_of(runs: &Runs) -> Run<Self> {
+        runs.counting
     }
 }
 

@@ -26,7 +26,7 @@ use crate::lang::compiler::{Bytecode, Compiler};
 use crate::lang::{Composition, Program, Sampler};
 use crate::random::StepKey;
 use crate::world::shortfall::Shortfalls;
-use crate::world::{Problem, Score};
+use crate::world::{Ending, Problem, Score};
 use fearless_simd::Level;
 use itertools::Itertools;
 use lanes::{Lanes, Plan};
@@ -37,6 +37,7 @@ use scanner::Scanner;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
+use tracker::ActionCount;
 
 pub(super) struct CpuEngine {
     pub device: Device,
@@ -53,12 +54,14 @@ impl CpuEngine {
     /// The engine uses no vector instructions beyond this `level`.
     fn with_level(device: Device, problem: Problem, is_timing: bool, level: Level) -> Self {
         let (plan, machine) = (Plan::of(&problem).map(Arc::new), Machine::new(&problem));
+        let kinds: Arc<[usize]> = (0..problem.distinct_states().len()).collect();
         let worker = |_| {
             let lanes = plan.clone().and_then(|plan| Lanes::new(level, plan, &problem));
             Mutex::new(Worker {
                 compilers: Vec::new(),
                 race: Race::new(machine.clone(), lanes),
                 scanner: Scanner::new(level),
+                kinds: kinds.clone(),
                 results: Vec::new(),
                 watch: Stopwatch::new(is_timing),
             })
@@ -240,6 +243,8 @@ struct Worker {
     compilers: Vec<Compiler>,
     race: Race,
     scanner: Scanner,
+    /// The indices of all distinct states, and the last policy's result on each.
+    kinds: Arc<[usize]>,
     results: Vec<EpisodeResult>,
     watch: Stopwatch,
 }
@@ -249,11 +254,24 @@ impl Worker {
     fn run(&mut self, problem: &Problem, policy: &impl Policy) -> &[EpisodeResult] {
         let codes = &compile(&mut self.compilers, policy.programs());
         self.watch.lap(Stage::Compilation);
-        self.results.clear();
-        self.results.extend(
-            (0..problem.distinct_states().len())
-                .map(|kind| self.race.machine.run(codes, problem, kind)),
-        );
+        let (machine, results) = (&mut self.race.machine, &mut self.results);
+        if let &[code] = &codes[..] {
+            results.resize(
+                self.kinds.len(),
+                EpisodeResult { points: 0, actions: 0, ending: Ending::ProgramEnded },
+            );
+            machine.run_each(
+                code,
+                problem,
+                &self.kinds,
+                |kind, (points, ending), ActionCount(actions)| {
+                    results[kind] = EpisodeResult { points, actions, ending };
+                    true
+                },
+            );
+        } else {
+            *results = self.kinds.iter().map(|&kind| machine.run(codes, problem, kind)).collect();
+        }
         self.watch.lap(Stage::Episodes);
         &self.results
     }
@@ -270,8 +288,7 @@ impl Worker {
     fn score(&mut self, problem: &Problem, programs: &[Program]) -> Vec<Score> {
         let (race, watch) = (&mut self.race, &mut self.watch);
         self.compilers.resize_with(self.compilers.len().max(1), Compiler::default);
-        let (compiler, kinds) =
-            (&mut self.compilers[0], (0..problem.distinct_states().len()).collect_vec());
+        let (compiler, kinds) = (&mut self.compilers[0], &self.kinds);
         let Some(shortfalls) = &problem.weights.shortfalls else {
             let score = |program| {
                 let code = compiler.compile(program);
@@ -293,7 +310,7 @@ impl Worker {
                 number,
                 code,
                 shortfalls.least[code.needs.actions.0 as usize],
-                &kinds,
+                kinds,
             );
             watch.lap(Stage::Episodes);
         }

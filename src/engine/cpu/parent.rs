@@ -38,7 +38,7 @@ impl Parent {
         code: Bytecode,
         machine: &mut Machine,
     ) -> u32 {
-        machine.run_each(code, problem, &self.order, |kind, points, Reached(reached)| {
+        machine.run_each(code, problem, &self.order, |kind, (points, _), Reached(reached)| {
             self.always_reached &= reached;
             self.episodes.push(ParentEpisode {
                 kind,

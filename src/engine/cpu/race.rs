@@ -92,7 +92,7 @@ impl Race {
         }
         let Course { problem, shortfalls, limit } = course;
         let episodes_before = self.machine.episodes;
-        self.machine.run_each(code, problem, open, |kind, points, ()| {
+        self.machine.run_each(code, problem, open, |kind, (points, _), ()| {
             total += shortfalls.of(kind, points) - shortfalls.least_on(kind, code.needs.actions);
             total < limit
         });

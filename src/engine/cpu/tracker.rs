@@ -35,7 +35,7 @@ impl Tracker for Reached {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Copy, Default)]
 pub struct ActionCount(pub u32);
 
 impl Tracker for ActionCount {
