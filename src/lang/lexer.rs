@@ -56,6 +56,7 @@ impl Keyword {
 }
 
 /// The first token at or after byte `from`, and the bytes that it spans.
+#[inline]
 pub(super) fn next_token(text: &str, from: usize) -> (Token, Range<usize>) {
     let mut rest = skip_space(&text[from..]);
     while matches!(rest.as_bytes(), [b'#', ..] | [b'/', b'/', ..]) {

@@ -15,8 +15,6 @@ pub struct Neighbourhood<'a> {
     pub(super) parent: &'a Program,
     /// The nodes around which the parent fits the limits. Choosing another could only be in vain.
     pub(crate) sites: Vec<Site>,
-    /// One for each site.
-    growths: Vec<Growth>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -72,8 +70,7 @@ impl Sampler {
                 (limits.tokens as usize).saturating_sub(kept_tokens) * usize::from(rest_fits);
         }
         sites.retain(|site| site.room > 0);
-        let growth = |site: &Site| Growth::new(self.bounds(parent, site), limits, site.place, true);
-        Neighbourhood { sampler: self, parent, growths: sites.iter().map(growth).collect(), sites }
+        Neighbourhood { sampler: self, parent, sites }
     }
 
     pub(super) fn bounds(&self, parent: &Program, site: &Site) -> Bounds {
@@ -96,16 +93,18 @@ impl Neighbourhood<'_> {
     /// Chooses a site, and leaves its new subtree in the `grower`.
     #[inline(never)]
     pub(crate) fn grow(&self, mut rng: impl Rng, grower: &mut Grower) -> &Site {
+        let grammar = &self.sampler.grammar;
         // This ends for any parent, since a small tree in the root's place always fits.
         loop {
-            let index = below(&mut rng, self.sites.len() as u32) as usize;
-            if grower.grow(
-                &self.sampler.grammar,
-                &mut rng,
-                self.growths[index],
-                self.sites[index].room,
-            ) {
-                return &self.sites[index];
+            let site = &self.sites[below(&mut rng, self.sites.len() as u32) as usize];
+            let growth = Growth::new(
+                self.sampler.bounds(self.parent, site),
+                grammar.limits,
+                site.place,
+                true,
+            );
+            if grower.grow(grammar, &mut rng, growth, site.room) {
+                return site;
             }
         }
     }

@@ -29,6 +29,9 @@ pub fn parse_programs(text: &str) -> Parsed<Vec<Program>> {
 pub fn read_programs(source: impl Read) -> impl Iterator<Item = Parsed<Program>> {
     Reader::new(source).map(|entry| {
         let mut entry = entry?;
+        if let Some(program) = entry.program {
+            return Ok(program);
+        }
         let [program] = entry.parse()?.try_into().map_err(|list: Vec<_>| {
             entry.fault(format!("this is a list of {} programs, which takes --compose", list.len()))
         })?;

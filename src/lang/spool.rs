@@ -61,26 +61,36 @@ impl Spool {
     pub fn policies(self) -> io::Result<impl Iterator<Item = io::Result<Composition>>> {
         let mut file = self.0.into_inner().map_err(|error| error.into_error())?;
         file.rewind()?;
-        let policy = |bytes: Vec<u8>| {
+        let (mut file, mut bytes) = (BufReader::new(file), Vec::new());
+        let mut next = move || {
+            bytes.clear();
+            file.read_until(END_OF_POLICY, &mut bytes)?;
+            bytes.pop();
+            // At the end there is no program.
             let programs = bytes.split_inclusive(|&byte| byte == END_OF_PROGRAM).map(program);
-            Composition::new(programs.collect()).map_err(io::Error::other)
+            Ok(Composition::new(programs.collect()).ok())
         };
-        Ok(BufReader::new(file).split(END_OF_POLICY).map(move |bytes| bytes.and_then(policy)))
+        Ok(std::iter::from_fn(move || next().transpose()))
     }
 }
 
 fn byte_of(node: Node) -> u8 {
-    match node {
-        Node::Action(action) => action as u8,
-        Node::Perception(perception) => 5 + perception as u8,
-        Node::Sequence => 10,
-        Node::While => 11,
-        Node::Repeat => 12,
-        Node::If => 13,
-        Node::IfElse => 14,
-        Node::Not => 15,
-        Node::Count(_) => COUNT,
-    }
+    let action = if let Node::Action(action) = node { action as u8 } else { 0 };
+    let perception = if let Node::Perception(perception) = node { perception as u8 } else { 0 };
+    // One `match` for the kind and the operand would be a jump, which is predicted badly.
+    action
+        + perception
+        + match node {
+            Node::Action(_) => 0,
+            Node::Perception(_) => 5,
+            Node::Sequence => 10,
+            Node::While => 11,
+            Node::Repeat => 12,
+            Node::If => 13,
+            Node::IfElse => 14,
+            Node::Not => 15,
+            Node::Count(_) => COUNT,
+        }
 }
 
 fn program(bytes: &[u8]) -> Program {

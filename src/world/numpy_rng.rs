@@ -33,11 +33,17 @@ impl NumpyRng {
         }
     }
 
-    /// `rand`: 53 random bits in [0, 1).
+    /// Whether `rand`, which is 53 random bits in [0, 1), gives more than `bound`.
     #[inline(always)]
-    pub fn real(&mut self) -> f64 {
-        let (high, low) = (self.0.next_u32() >> 5, self.0.next_u32() >> 6);
-        (i64::from(high) << 26 | i64::from(low)) as f64 / (1u64 << 53) as f64
+    pub fn exceeds(&mut self, bound: f64) -> bool {
+        let (bound, high, low) =
+            ((bound * (1u64 << 53) as f64) as u64, self.0.next_u32() >> 5, self.0.next_u32());
+        // The high bits nearly always decide, and then the low ones are not worked out.
+        if u64::from(high) != bound >> 26 {
+            return u64::from(high) > bound >> 26;
+        }
+        std::hint::cold_path();
+        u64::from(high) << 26 | u64::from(low >> 6) > bound
     }
 
     /// An inner row, then one of `columns`.

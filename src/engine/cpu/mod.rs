@@ -58,7 +58,7 @@ impl CpuEngine {
         let worker = |_| {
             let lanes = plan.clone().and_then(|plan| Lanes::new(level, plan, &problem));
             Mutex::new(Worker {
-                compilers: Vec::new(),
+                compilers: vec![Compiler::default()],
                 race: Race::new(machine.clone(), lanes),
                 scanner: Scanner::new(level),
                 kinds: kinds.clone(),
@@ -239,7 +239,7 @@ impl Engine for CpuEngine {
 /// One thread's buffers. The alignment keeps two threads off the same cache lines.
 #[repr(align(128))]
 struct Worker {
-    /// One for each program of a policy.
+    /// One for each program of a policy, and at least one.
     compilers: Vec<Compiler>,
     race: Race,
     scanner: Scanner,
@@ -252,10 +252,10 @@ struct Worker {
 impl Worker {
     /// One result per distinct state.
     fn run(&mut self, problem: &Problem, policy: &impl Policy) -> &[EpisodeResult] {
-        let codes = &compile(&mut self.compilers, policy.programs());
-        self.watch.lap(Stage::Compilation);
         let (machine, results) = (&mut self.race.machine, &mut self.results);
-        if let &[code] = &codes[..] {
+        if let [program] = policy.programs() {
+            let code = self.compilers[0].compile(program);
+            self.watch.lap(Stage::Compilation);
             results.resize(
                 self.kinds.len(),
                 EpisodeResult { points: 0, actions: 0, ending: Ending::ProgramEnded },
@@ -270,6 +270,8 @@ impl Worker {
                 },
             );
         } else {
+            let codes = &compile(&mut self.compilers, policy.programs());
+            self.watch.lap(Stage::Compilation);
             *results = self.kinds.iter().map(|&kind| machine.run(codes, problem, kind)).collect();
         }
         self.watch.lap(Stage::Episodes);
@@ -287,7 +289,6 @@ impl Worker {
 
     fn score(&mut self, problem: &Problem, programs: &[Program]) -> Vec<Score> {
         let (race, watch) = (&mut self.race, &mut self.watch);
-        self.compilers.resize_with(self.compilers.len().max(1), Compiler::default);
         let (compiler, kinds) = (&mut self.compilers[0], &self.kinds);
         let Some(shortfalls) = &problem.weights.shortfalls else {
             let score = |program| {

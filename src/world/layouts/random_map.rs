@@ -54,7 +54,7 @@ fn make(size: Size, rng: &mut NumpyRng) -> Start {
     };
     let heading = Heading::ALL[rng.int(0..4)];
     for cell in 0..size.cells() {
-        grid.set_markers(cell, u8::from((rng.real() > THRESHOLD) & !grid.is_wall(cell)));
+        grid.set_markers(cell, u8::from(rng.exceeds(THRESHOLD) & !grid.is_wall(cell)));
     }
     Start::new(grid, cell).facing(heading)
 }
@@ -64,7 +64,7 @@ fn walls(size: Size, rng: &mut NumpyRng) -> Grid {
     loop {
         let mut grid = Grid::room(size);
         for cell in 0..size.cells() {
-            grid.set_wall(cell, (rng.real() > THRESHOLD) | grid.is_wall(cell));
+            grid.set_wall(cell, rng.exceeds(THRESHOLD) | grid.is_wall(cell));
         }
         if (0..size.cells()).any(|cell| !grid.is_wall(cell)) {
             return grid;
