@@ -20,6 +20,8 @@ const PART_EPISODES: usize = 1 << 20;
 const PART_TOKENS: usize = 1 << 20;
 /// On a CPU, so many for each thread still lie in its cache when they are printed.
 const THREAD_EPISODES: usize = 1 << 15;
+/// With fewer for each thread, the threads would wait for the slowest program.
+const THREAD_PROGRAMS: usize = 64;
 /// The programs that may be read ahead of the scoring.
 const READ_AHEAD: usize = 512;
 /// Answers are written in pieces of this size, which stay in the cache.
@@ -48,11 +50,10 @@ pub fn run(args: &Args, json: bool) -> Result<()> {
         let device = args.hardware.open(&problems, count)?;
         let engines = problems.iter().map(|problem| device.engine(problem.clone()));
         let limited = vec![Limited::default(); problems.len()];
-        let part_episodes = if device.is_gpu() {
-            PART_EPISODES
-        } else {
-            PART_EPISODES.min(device.threads() * THREAD_EPISODES)
-        };
+        let states: usize = problems.iter().map(|problem| problem.states().len()).sum();
+        let for_threads = device.threads() * THREAD_EPISODES.max(THREAD_PROGRAMS * states);
+        let part_episodes =
+            if device.is_gpu() { PART_EPISODES } else { PART_EPISODES.min(for_threads) };
         anyhow::Ok(Scorer {
             part_episodes,
             engines: engines.collect::<Result<_, _>>()?,

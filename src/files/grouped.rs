@@ -50,3 +50,26 @@ pub fn write_grouped<T: Serialize + DeserializeOwned, G: Ord>(
         })
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[derive(Serialize, serde::Deserialize)]
+    struct Row {
+        group: u32,
+        name: String,
+    }
+
+    #[test]
+    fn rows_come_by_group_and_keep_their_order_within_one() {
+        let folder = tempfile::tempdir().unwrap();
+        let [first, second, out] = ["first", "second", "out"].map(|name| folder.path().join(name));
+        std::fs::write(&first, "group,name\n2,a\n1,b\n0,c\n1,d\n2,e\n").unwrap();
+        std::fs::write(&second, "name,group\nf,1\ng,2\n").unwrap();
+        write_grouped(&[first, second], &out, |row: &Row| (row.group > 0).then_some(row.group))
+            .unwrap();
+        let expected = "group,name\n1,b\n1,d\n1,f\n2,a\n2,e\n2,g\n";
+        assert_eq!(std::fs::read_to_string(out).unwrap(), expected);
+    }
+}

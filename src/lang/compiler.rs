@@ -14,7 +14,7 @@ pub struct Bytecode<'a> {
     pub needs: Needs,
 }
 
-/// What it takes to run some code. It may say more than the code needs.
+/// What it takes to run some code. The two fields about `REPEAT`s may say more than it needs.
 #[derive(Clone, Copy, Default)]
 pub struct Needs {
     pub actions: Actions,

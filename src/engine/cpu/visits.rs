@@ -5,7 +5,7 @@ use crate::world::grid::Robot;
 
 /// That is 32 addresses on the largest grid. Only the pages that episodes touch take memory.
 const MOST_ENTRIES: usize = 1 << 21;
-/// No program comes near so many ticks, since a call takes at most four.
+/// No program comes near so many ticks, since a call takes at most five.
 const MOST_TICKS: u32 = 1 << 31;
 
 #[derive(Clone)]
