@@ -116,6 +116,35 @@ fn the_first_cell_heading_and_instruction_make_a_place_like_any_other() {
 }
 
 #[test]
+fn a_snake_may_run_into_itself_only_as_it_begins_its_second_lap() {
+    // It leaves its cell, goes round a square and comes back the way that it left.
+    let lap =
+        "move move turnLeft move turnLeft move turnLeft move turnRight move turnLeft turnLeft";
+    let programs = [program(&format!("WHILE c( leftIsClear c) w( putMarker {lap} w)"))];
+    for states in [3, 32] {
+        assert_agreement(&devices(), Problem::builder(Task::Snake).states(states), &programs);
+    }
+    let problem = Problem::builder(Task::Snake).states(3).build().unwrap();
+    let traces = problem.states().iter().map(|state| trace(&problem, &programs[0], state));
+    assert!(
+        traces.map(|own| (own.ending, own.outcome.actions)).any(|own| own == (Ending::Failed, 15))
+    );
+}
+
+#[test]
+fn a_test_of_markers_sees_what_is_left_of_any_pile() {
+    let piled = |(puts, picks)| {
+        let (puts, picks) = (repeated("putMarker", puts, 1), repeated("pickMarker", picks, 1));
+        program(&format!("{puts} {picks} IF c( markersPresent c) i( move i)"))
+    };
+    let programs: Vec<Program> = itertools::iproduct!(1..13, 1..13).map(piled).collect();
+    for crashable in [false, true] {
+        let problem = Problem::builder(Task::OneStroke).states(32).crashable(crashable);
+        assert_agreement(&devices(), problem, &programs);
+    }
+}
+
+#[test]
 fn a_batch_may_be_empty_or_larger_than_a_dispatch() {
     let problem = Problem::builder(Task::RandomMap).states(MAX_STATES);
     let bodies =
