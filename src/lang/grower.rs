@@ -133,16 +133,19 @@ impl Grower {
                 self.finish(length, key);
                 return true;
             }
-            let is_leaf = outcome.next == Choice::None;
-            let next =
-                outcome.next as usize | (place / (LIMIT / NO_CONTROL as u32)) as usize & NO_CONTROL;
+
+            // After a leaf comes the block that has waited, and else the node's first child. That is a statement
+            // only below a sequence, which leaves the height as it was.
+            let flag = |place: u32, count: u32, flag: usize| {
+                flag * usize::from(place & (LIMIT * count) != 0)
+            };
             let block = Choice::Block as usize
-                | (NO_CONTROL * usize::from(waiting & (LIMIT * HEIGHT) != 0))
-                | (NO_SEQUENCE * usize::from(waiting & (LIMIT * CHAIN) != 0));
-            (place, choice) = (
-                select_unpredictable(is_leaf, waiting, inside),
-                select_unpredictable(is_leaf, block, next),
-            );
+                | flag(waiting, HEIGHT, NO_CONTROL)
+                | flag(waiting, CHAIN, NO_SEQUENCE);
+            let child = outcome.next as usize | flag(place, HEIGHT, NO_CONTROL);
+            let is_leaf = outcome.next == Choice::None;
+            place = select_unpredictable(is_leaf, waiting, inside);
+            choice = select_unpredictable(is_leaf, block, child);
         }
     }
 

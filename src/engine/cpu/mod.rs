@@ -1,13 +1,13 @@
 //! The CPU engine. Each worker thread has a scalar interpreter, and lanes where those pay.
 
-mod drawer;
+mod candidates;
+mod drawing;
 mod episode;
 mod group;
 mod interpreter;
 mod lanes;
 pub(crate) mod machine;
 mod parent;
-mod race;
 mod repeats;
 mod scanner;
 mod seen;
@@ -27,11 +27,11 @@ use crate::lang::{Composition, Program, Sampler};
 use crate::random::StepKey;
 use crate::world::shortfall::Shortfalls;
 use crate::world::{Ending, Problem, Score};
+use candidates::{Candidates, Target};
 use fearless_simd::Level;
 use itertools::Itertools;
 use lanes::{Lanes, Plan};
 use machine::Machine;
-use race::{Course, Race};
 use rayon::prelude::*;
 use scanner::Scanner;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -59,7 +59,7 @@ impl CpuEngine {
             let lanes = plan.clone().and_then(|plan| Lanes::new(level, plan, &problem));
             Mutex::new(Worker {
                 compilers: vec![Compiler::default()],
-                race: Race::new(machine.clone(), lanes),
+                candidates: Candidates::new(machine.clone(), lanes),
                 scanner: Scanner::new(level),
                 kinds: kinds.clone(),
                 results: Vec::new(),
@@ -72,7 +72,11 @@ impl CpuEngine {
     /// Runs single episodes, each given as its programs and a distinct state's index.
     pub fn run_episodes(&self, episodes: &[(&[Program], usize)]) -> Vec<EpisodeResult> {
         self.in_parallel(episodes, |worker, &(programs, kind)| {
-            worker.race.machine.run(&compile(&mut worker.compilers, programs), &self.problem, kind)
+            worker.candidates.machine.run(
+                &compile(&mut worker.compilers, programs),
+                &self.problem,
+                kind,
+            )
         })
     }
 
@@ -86,7 +90,7 @@ impl CpuEngine {
         self.in_parallel(policies, |worker, policy| summarise(problem, worker.run(problem, policy)))
     }
 
-    /// Scores one neighbour after another, so nothing past the accepted one is even drawn.
+    /// Each scan stays on one thread, so hardly any neighbour past the accepted one is run.
     pub fn scan_all(&self, scans: &[Scan]) -> Vec<Option<Neighbour>> {
         let problem = &self.problem;
         self.in_parallel(scans, |worker, scan| match &problem.weights.shortfalls {
@@ -185,11 +189,8 @@ impl Engine for CpuEngine {
 
     fn score(&mut self, programs: &[Program]) -> Result<Vec<Score>> {
         let shares = programs.chunks(self.share_of(programs.len())).collect_vec();
-        Ok(self
-            .in_parallel(&shares, |worker, share| worker.score(&self.problem, share))
-            .into_iter()
-            .flatten()
-            .collect())
+        let scores = self.in_parallel(&shares, |worker, share| worker.score(&self.problem, share));
+        Ok(scores.into_iter().flatten().collect())
     }
 
     fn sample(&mut self, sampler: &Sampler, keys: &[StepKey]) -> Result<Vec<(Program, Score)>> {
@@ -226,9 +227,9 @@ impl Engine for CpuEngine {
         let mut work = Work::default();
         for worker in self.workers.iter().map(lock) {
             work += Work {
-                episodes: worker.race.machine.episodes,
-                calls: worker.race.machine.interpreter.calls
-                    + worker.race.lanes.as_ref().map_or(0, |lanes| lanes.steps),
+                episodes: worker.candidates.machine.episodes,
+                calls: worker.candidates.machine.interpreter.calls
+                    + worker.candidates.lanes.as_ref().map_or(0, |lanes| lanes.steps),
                 ..worker.watch.work
             };
         }
@@ -241,7 +242,7 @@ impl Engine for CpuEngine {
 struct Worker {
     /// One for each program of a policy, and at least one.
     compilers: Vec<Compiler>,
-    race: Race,
+    candidates: Candidates,
     scanner: Scanner,
     /// The indices of all distinct states, and the last policy's result on each.
     kinds: Arc<[usize]>,
@@ -252,7 +253,7 @@ struct Worker {
 impl Worker {
     /// One result per distinct state.
     fn run(&mut self, problem: &Problem, policy: &impl Policy) -> &[EpisodeResult] {
-        let (machine, results) = (&mut self.race.machine, &mut self.results);
+        let (machine, results) = (&mut self.candidates.machine, &mut self.results);
         if let [program] = policy.programs() {
             let code = self.compilers[0].compile(program);
             self.watch.lap(Stage::Compilation);
@@ -284,30 +285,30 @@ impl Worker {
         scan: &Scan,
         deadline: Option<Instant>,
     ) -> Verdict {
-        self.scanner.scan(problem, scan, &mut self.race, &mut self.watch, deadline)
+        self.scanner.scan(problem, scan, &mut self.candidates, &mut self.watch, deadline)
     }
 
     fn score(&mut self, problem: &Problem, programs: &[Program]) -> Vec<Score> {
-        let (race, watch) = (&mut self.race, &mut self.watch);
+        let (candidates, watch) = (&mut self.candidates, &mut self.watch);
         let (compiler, kinds) = (&mut self.compilers[0], &self.kinds);
         let Some(shortfalls) = &problem.weights.shortfalls else {
             let score = |program| {
                 let code = compiler.compile(program);
                 watch.lap(Stage::Compilation);
-                let score = problem
-                    .weights
-                    .score(kinds.iter().map(|&kind| race.machine.points(code, problem, kind)));
+                let score = problem.weights.score(
+                    kinds.iter().map(|&kind| candidates.machine.points(code, problem, kind)),
+                );
                 watch.lap(Stage::Episodes);
                 score
             };
             return programs.iter().map(score).collect();
         };
-        let course = Course { problem, shortfalls, limit: u32::MAX };
+        let target = Target { problem, shortfalls, limit: u32::MAX };
         for (number, program) in (0..).zip(programs) {
             let code = compiler.compile(program);
             watch.lap(Stage::Compilation);
-            race.enter(
-                course,
+            candidates.add(
+                target,
                 number,
                 code,
                 shortfalls.least[code.needs.actions.0 as usize],
@@ -315,9 +316,9 @@ impl Worker {
             );
             watch.lap(Stage::Episodes);
         }
-        race.finish(course, false);
+        candidates.finish(target, false);
         watch.lap(Stage::Episodes);
-        race.finishers.sort_unstable();
-        race.finishers.drain(..).map(|(_, total)| shortfalls.score(total)).collect()
+        candidates.accepted.sort_unstable();
+        candidates.accepted.drain(..).map(|(_, total)| shortfalls.score(total)).collect()
     }
 }

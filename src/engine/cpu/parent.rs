@@ -1,7 +1,7 @@
 //! What a scan's parent does on each state, and what follows from that for its neighbours.
 
+use super::candidates::Target;
 use super::machine::Machine;
-use super::race::Course;
 use super::tracker::Reached;
 use crate::lang::compiler::{Actions, Bytecode};
 
@@ -24,17 +24,17 @@ struct ParentEpisode {
 }
 
 impl Parent {
-    pub fn forget(&mut self, course: Course) {
+    pub fn forget(&mut self, target: Target) {
         self.episodes.clear();
         self.order.clear();
-        self.order.extend(0..course.shortfalls.states.len());
+        self.order.extend(0..target.shortfalls.states.len());
         self.always_reached = u64::MAX;
     }
 
     /// Returns its shortfall.
     pub fn run(
         &mut self,
-        Course { problem, shortfalls, .. }: Course,
+        Target { problem, shortfalls, .. }: Target,
         code: Bytecode,
         machine: &mut Machine,
     ) -> u32 {
@@ -59,11 +59,11 @@ impl Parent {
     #[inline]
     pub fn compare(
         &mut self,
-        course: Course,
+        target: Target,
         entry: Option<usize>,
         actions: Actions,
     ) -> (u32, &[usize]) {
-        let mut total = course.shortfalls.least[actions.0 as usize];
+        let mut total = target.shortfalls.least[actions.0 as usize];
         let Some(changed) =
             entry.map(|address| 1 << (address % 64)).filter(|bit| self.always_reached & bit == 0)
         else {
@@ -72,7 +72,7 @@ impl Parent {
         self.open.clear();
         for &ParentEpisode { kind, shortfall, reached } in &self.episodes {
             if reached & changed == 0 {
-                total += shortfall - course.shortfalls.least_on(kind, actions);
+                total += shortfall - target.shortfalls.least_on(kind, actions);
             } else {
                 self.open.push(kind);
             }

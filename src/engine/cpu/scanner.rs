@@ -1,8 +1,8 @@
-//! A scan on one thread: it draws neighbours, drops those that cannot be better, and races the others.
+//! A scan on one thread: it draws neighbours, drops those that cannot be better, and runs the others.
 
-use super::drawer::Drawer;
+use super::candidates::{Candidates, Target};
+use super::drawing::Drawing;
 use super::parent::Parent;
-use super::race::{Course, Race};
 use super::repeats::Repeats;
 use crate::engine::scan::Verdict;
 use crate::engine::{Neighbour, Scan, Stage, Stopwatch};
@@ -19,7 +19,7 @@ const CLOCK_INTERVAL: u32 = 8;
 const BEFORE_PARENT: u32 = 3;
 
 pub struct Scanner {
-    drawer: Drawer,
+    drawing: Drawing,
     outline: Outline,
     repeats: Repeats,
     parent: Parent,
@@ -28,7 +28,7 @@ pub struct Scanner {
 impl Scanner {
     pub fn new(level: Level) -> Self {
         let (outline, repeats, parent) = Default::default();
-        Self { drawer: Drawer::new(level), outline, repeats, parent }
+        Self { drawing: Drawing::new(level), outline, repeats, parent }
     }
 
     /// Stops soon after the `deadline`, if there is one.
@@ -36,19 +36,19 @@ impl Scanner {
         &mut self,
         (problem, shortfalls): (&Problem, &Shortfalls),
         scan: &Scan,
-        race: &mut Race,
+        candidates: &mut Candidates,
         watch: &mut Stopwatch,
         deadline: Option<Instant>,
     ) -> Verdict {
-        let course = Course { problem, shortfalls, limit: shortfalls.to_beat(scan.to_beat) };
+        let target = Target { problem, shortfalls, limit: shortfalls.to_beat(scan.to_beat) };
         let neighbourhood = scan.sampler.neighbourhood(scan.parent);
         watch.lap(Stage::Mutation);
         self.outline.set_parent(scan.parent);
         watch.lap(Stage::Compilation);
-        self.parent.forget(course);
+        self.parent.forget(target);
         self.repeats.clear(scan.neighbours.len());
 
-        let (mut verdict, mut entered) = (Verdict::NoneBetter, 0);
+        let (mut verdict, mut added) = (Verdict::NoneBetter, 0);
         for index in scan.neighbours.clone() {
             if let Some(deadline) = deadline
                 && (index - scan.neighbours.start) % CLOCK_INTERVAL == 1
@@ -57,39 +57,40 @@ impl Scanner {
                 verdict = Verdict::UnknownFrom(index);
                 break;
             }
-            let site = self.drawer.draw(scan, &neighbourhood, index);
+            let site = self.drawing.draw(scan, &neighbourhood, index);
             watch.lap(Stage::Mutation);
             // A repeat cannot be the first better neighbour.
-            let key = self.drawer.grower.key;
+            let key = self.drawing.grower.key;
             if key != 0 && !self.repeats.is_new_edit((site.start as u64) << Grower::KEY_BITS | key)
             {
                 continue;
             }
             let entry = self.outline.entry(site.start);
-            let code = self.outline.neighbour(site, self.drawer.grower.subtree());
+            let code = self.outline.neighbour(site, self.drawing.grower.subtree());
             watch.lap(Stage::Compilation);
-            let (total, open) = self.parent.compare(course, entry, code.needs.actions);
-            let has_a_chance = total < course.limit && self.repeats.is_new(code.words);
+            let (total, open) = self.parent.compare(target, entry, code.needs.actions);
+            let has_a_chance = total < target.limit && self.repeats.is_new(code.words);
             watch.lap(Stage::Selection);
             if !has_a_chance {
                 continue;
             }
 
-            race.enter(course, index, code, total, open);
-            if !race.finishers.is_empty() {
+            candidates.add(target, index, code, total, open);
+            if !candidates.accepted.is_empty() {
                 break;
             }
-            entered += 1;
-            if entered == BEFORE_PARENT
-                && self.parent.run(course, self.outline.parent(), &mut race.machine) >= course.limit
+            added += 1;
+            if added == BEFORE_PARENT
+                && self.parent.run(target, self.outline.parent(), &mut candidates.machine)
+                    >= target.limit
             {
                 self.repeats.is_new(self.outline.parent().words);
             }
             watch.lap(Stage::Episodes);
         }
-        race.finish(course, true);
+        candidates.finish(target, true);
         watch.lap(Stage::Episodes);
-        race.finishers.drain(..).min().map_or(verdict, |(index, total)| {
+        candidates.accepted.drain(..).min().map_or(verdict, |(index, total)| {
             let program = neighbourhood.draw(&mut scan.key.rng(index));
             Verdict::Better(Neighbour { index, program, score: shortfalls.score(total) })
         })

@@ -118,7 +118,11 @@ fn lanes_of_each_width_agree_with_the_reference() {
                 "{task} {side} {crashable} {max_calls}"
             );
             assert!(
-                lock(&engine.workers[0]).race.lanes.as_ref().is_none_or(|lanes| lanes.steps > 0),
+                lock(&engine.workers[0])
+                    .candidates
+                    .lanes
+                    .as_ref()
+                    .is_none_or(|lanes| lanes.steps > 0),
                 "{task} {side}"
             );
         }

@@ -72,14 +72,15 @@ pub struct Lanes {
     pub plan: Arc<Plan>,
     memory: Box<Memory>,
     settings: Settings,
-    tenants: [Tenant; BLOCKS],
+    loads: [Load; BLOCKS],
     report: Report,
     /// The steps that lanes took in episodes.
     pub steps: u64,
 }
 
+/// What a block has been given to run.
 #[derive(Clone, Copy, Default)]
-struct Tenant {
+struct Load {
     planes: usize,
     is_reversible: bool,
     steps_left: u32,
@@ -94,14 +95,14 @@ impl Lanes {
             snake_length: plan.snake_length,
             ..Settings::default()
         };
-        let (blocks, (memory, tenants, report)) = (kernels::blocks(level), Default::default());
+        let (blocks, (memory, loads, report)) = (kernels::blocks(level), Default::default());
         (blocks > 0).then_some(Self {
             level,
             blocks,
             plan,
             memory,
             settings,
-            tenants,
+            loads,
             report,
             steps: 0,
         })
@@ -177,7 +178,7 @@ impl Lanes {
             self.report.running & !(0xffff << first_lane) | u64::from(wanted) << first_lane;
         self.settings.mode_mask = automaton.mode_mask;
         let steps_left = MOST_STEPS.min(problem.max_calls() / code::MOST_CALLS);
-        self.tenants[block] = Tenant {
+        self.loads[block] = Load {
             planes: automaton.planes,
             is_reversible: automaton.is_reversible,
             steps_left,
@@ -188,9 +189,9 @@ impl Lanes {
     /// Runs the blocks that have a bit in `busy` until one is over. Returns a bit for each whose episodes have
     /// added as much to the least shortfall as it has room for, and a bit for each other that has finished.
     pub fn run(&mut self, busy: u64, rooms: [u32; BLOCKS]) -> (u64, u64) {
-        let tenants = || ones(busy).map(|block| self.tenants[block]);
-        let planes = tenants().map(|tenant| tenant.planes).max().unwrap_or(0);
-        self.settings.compares_planes = tenants().any(|tenant| tenant.is_reversible);
+        let loads = || ones(busy).map(|block| self.loads[block]);
+        let planes = loads().map(|load| load.planes).max().unwrap_or(0);
+        self.settings.compares_planes = loads().any(|load| load.is_reversible);
         let (memory, plan, settings) = (&mut *self.memory, &*self.plan, self.settings);
         let mut steps = 0;
         loop {
@@ -200,13 +201,13 @@ impl Lanes {
             let (mut beaten, mut finished) = (0, 0);
             for (block, room) in rooms.into_iter().enumerate() {
                 beaten |= u64::from(self.report.added[block] >= room) << block;
-                let is_spent = self.tenants[block].steps_left < steps + STEPS;
+                let is_spent = self.loads[block].steps_left < steps + STEPS;
                 finished |=
                     u64::from((self.report.running >> (block * BLOCK)) as u16 == 0 || is_spent)
                         << block;
             }
             if (beaten | finished) & busy != 0 {
-                self.tenants
+                self.loads
                     .iter_mut()
                     .for_each(|own| own.steps_left = own.steps_left.saturating_sub(steps));
                 return (beaten & busy, finished & busy & !beaten);
@@ -216,7 +217,7 @@ impl Lanes {
 
     /// For a block that has finished: what it has added to the least shortfall, and its findings.
     pub fn findings(&self, block: usize) -> (u32, Findings) {
-        let own = |lanes: u64| (lanes >> (block * BLOCK)) as u16 & self.tenants[block].wanted;
+        let own = |lanes: u64| (lanes >> (block * BLOCK)) as u16 & self.loads[block].wanted;
         let missing = self.memory.missing.each_ref().map(|part| part.0[block]);
         (self.report.added[block], Findings { missing, doubts: self.report.doubts.map(own) })
     }

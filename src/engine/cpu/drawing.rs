@@ -13,7 +13,7 @@ const FIRST_ALONE: u32 = 12;
 /// A batch takes as long as about so many neighbours alone.
 const LEAST_BATCH: u32 = 24;
 
-pub struct Drawer {
+pub struct Drawing {
     level: Level,
     /// It has the last neighbour's subtree.
     pub grower: Grower,
@@ -22,7 +22,7 @@ pub struct Drawer {
     uses_batches: bool,
 }
 
-impl Drawer {
+impl Drawing {
     pub fn new(level: Level) -> Self {
         Self {
             level,

@@ -15,9 +15,9 @@ const FEW_EPISODES: u32 = 2;
 /// One program in so many runs on the scalar interpreter anyway, which shows whether lanes pay.
 const SAMPLE_INTERVAL: u32 = 200;
 
-/// What the programs of a race run on.
+/// What candidates run on, and the shortfall that they have to stay below.
 #[derive(Clone, Copy)]
-pub struct Course<'a> {
+pub struct Target<'a> {
     pub problem: &'a Problem,
     pub shortfalls: &'a Shortfalls,
     pub limit: u32,
@@ -25,7 +25,7 @@ pub struct Course<'a> {
 
 /// A program in a block of lanes.
 #[derive(Default)]
-struct Runner {
+struct Candidate {
     number: u32,
     code: Code,
     /// The least shortfall that it can have, after the batches so far.
@@ -36,61 +36,61 @@ struct Runner {
     findings: Vec<Findings>,
 }
 
-pub struct Race {
+pub struct Candidates {
     pub machine: Box<Machine>,
     pub lanes: Option<Lanes>,
     /// One for each block of lanes, and a bit for each that is under way.
-    runners: [Runner; BLOCKS],
+    in_lanes: [Candidate; BLOCKS],
     busy: u64,
     /// A running mean of the episodes that decided a program on the scalar interpreter, and the programs that
     /// lanes have run since.
     usual_episodes: f32,
     unsampled: u32,
     /// The number and the shortfall of each program that has stayed below the limit.
-    pub finishers: Vec<(u32, u32)>,
+    pub accepted: Vec<(u32, u32)>,
 }
 
-impl Race {
+impl Candidates {
     pub fn new(machine: Box<Machine>, lanes: Option<Lanes>) -> Self {
-        let (runners, finishers) = Default::default();
+        let (in_lanes, accepted) = Default::default();
         let usual_episodes =
             lanes.as_ref().map_or(0.0, |lanes| lanes.plan.kinds.len() as f32 / 2.0);
-        Self { machine, lanes, runners, busy: 0, usual_episodes, unsampled: 0, finishers }
+        Self { machine, lanes, in_lanes, busy: 0, usual_episodes, unsampled: 0, accepted }
     }
 
     /// Adds a program. Its shortfall is `total`, plus what its episodes on the `open` states have above their least.
-    pub fn enter(
+    pub fn add(
         &mut self,
-        course: Course,
+        target: Target,
         number: u32,
         code: Bytecode,
         mut total: u32,
         open: &[usize],
     ) {
         let block = self.busy.trailing_ones() as usize;
-        let runner = &mut self.runners[block];
+        let candidate = &mut self.in_lanes[block];
         if let Some(lanes) = &self.lanes
             && self.unsampled < SAMPLE_INTERVAL
             && lanes.translate(
-                course.problem,
+                target.problem,
                 code,
                 self.usual_episodes.min(open.len() as f32),
-                &mut runner.code,
+                &mut candidate.code,
             )
         {
             self.unsampled += 1;
-            (runner.number, runner.total) = (number, total);
-            runner.findings.clear();
-            lanes.plan.select(open, &mut runner.wanted);
+            (candidate.number, candidate.total) = (number, total);
+            candidate.findings.clear();
+            lanes.plan.select(open, &mut candidate.wanted);
             let blocks = lanes.blocks;
             self.busy |= 1 << block;
-            self.start_batch(course, block);
+            self.start_batch(target, block);
             while self.busy.count_ones() == blocks {
-                self.run(course);
+                self.run(target);
             }
             return;
         }
-        let Course { problem, shortfalls, limit } = course;
+        let Target { problem, shortfalls, limit } = target;
         let episodes_before = self.machine.episodes;
         self.machine.run_each(code, problem, open, |kind, (points, _), ()| {
             total += shortfalls.of(kind, points) - shortfalls.least_on(kind, code.needs.actions);
@@ -101,62 +101,63 @@ impl Race {
                 ((self.machine.episodes - episodes_before) as f32 - self.usual_episodes) / 64.0;
             self.unsampled = 0;
         }
-        self.finishers.extend((total < limit).then_some((number, total)));
+        self.accepted.extend((total < limit).then_some((number, total)));
     }
 
-    /// Decides all programs that are under way. If `needs_first_only`, it drops those after a finisher.
-    pub fn finish(&mut self, course: Course, needs_first_only: bool) {
+    /// Decides all programs that are under way. If `needs_first_only`, it drops those after an accepted one.
+    pub fn finish(&mut self, target: Target, needs_first_only: bool) {
         loop {
             let first =
-                self.finishers.iter().map(|&(number, _)| number).min().filter(|_| needs_first_only);
+                self.accepted.iter().map(|&(number, _)| number).min().filter(|_| needs_first_only);
             for block in ones(self.busy) {
-                if first.is_some_and(|first| first < self.runners[block].number) {
+                if first.is_some_and(|first| first < self.in_lanes[block].number) {
                     self.busy ^= 1 << block;
                 }
             }
             if self.busy == 0 {
                 return;
             }
-            self.run(course);
+            self.run(target);
         }
     }
 
-    fn run(&mut self, course: Course) {
+    fn run(&mut self, target: Target) {
         let Some(lanes) = &mut self.lanes else { return };
-        let rooms = self.runners.each_ref().map(|runner| course.limit.saturating_sub(runner.total));
+        let rooms =
+            self.in_lanes.each_ref().map(|candidate| target.limit.saturating_sub(candidate.total));
         let (beaten, finished) = lanes.run(self.busy, rooms);
         self.busy &= !beaten;
         for block in ones(finished) {
-            let (runner, Some(lanes)) = (&mut self.runners[block], &self.lanes) else { return };
+            let (candidate, Some(lanes)) = (&mut self.in_lanes[block], &self.lanes) else { return };
             let (added, findings) = lanes.findings(block);
-            runner.total += added;
-            runner.findings.push(findings);
-            self.start_batch(course, block);
+            candidate.total += added;
+            candidate.findings.push(findings);
+            self.start_batch(target, block);
         }
     }
 
-    /// Goes on to the runner's next batch, or settles what is in doubt after the last.
-    fn start_batch(&mut self, course: Course, block: usize) {
-        let (runner, Some(lanes)) = (&mut self.runners[block], &mut self.lanes) else { return };
-        while let Some(&wanted) = runner.wanted.get(runner.findings.len()) {
+    /// Goes on to the candidate's next batch, or settles what is in doubt after the last.
+    fn start_batch(&mut self, target: Target, block: usize) {
+        let (candidate, Some(lanes)) = (&mut self.in_lanes[block], &mut self.lanes) else { return };
+        while let Some(&wanted) = candidate.wanted.get(candidate.findings.len()) {
             if wanted.count_ones() > FEW_EPISODES {
                 self.machine.episodes += u64::from(wanted.count_ones());
                 return lanes.start(
                     block,
-                    course.problem,
-                    &runner.code,
-                    runner.findings.len(),
+                    target.problem,
+                    &candidate.code,
+                    candidate.findings.len(),
                     wanted,
                 );
             }
-            runner.findings.push(Findings::none(wanted));
+            candidate.findings.push(Findings::none(wanted));
         }
         self.busy ^= 1 << block;
 
-        let (Course { problem, shortfalls, limit }, code) = (course, runner.code.bytecode());
-        let (mut total, Needs { actions, .. }) = (runner.total, code.needs);
+        let (Target { problem, shortfalls, limit }, code) = (target, candidate.code.bytecode());
+        let (mut total, Needs { actions, .. }) = (candidate.total, code.needs);
         for doubt in Doubt::ALL {
-            for (findings, kinds) in runner.findings.iter().zip(lanes.plan.kinds.chunks(BLOCK)) {
+            for (findings, kinds) in candidate.findings.iter().zip(lanes.plan.kinds.chunks(BLOCK)) {
                 for (lane, missing) in findings.in_doubt(doubt) {
                     let kind = kinds[lane];
                     let counted = (missing * shortfalls.states[kind].1)
@@ -169,6 +170,6 @@ impl Race {
                 }
             }
         }
-        self.finishers.push((runner.number, total));
+        self.accepted.push((candidate.number, total));
     }
 }
