@@ -4,6 +4,7 @@ use super::draws::Draws;
 use super::node::Place;
 use super::sampler::check_yield;
 use super::{Action, Perception};
+use crate::random::scaled;
 use crate::text::is_space;
 use crate::{Error, Result};
 use serde::{Deserialize, Serialize};
@@ -48,12 +49,9 @@ pub(crate) struct Counts {
 }
 
 impl Counts {
-    pub(super) fn len(self) -> u32 {
-        self.max - self.min + 1
-    }
-
-    pub(super) fn nth(self, index: u32) -> u32 {
-        self.min + index
+    /// The count that a random `number` stands for.
+    pub(super) fn drawn(self, number: u32) -> u32 {
+        self.min + scaled(number, self.max - self.min + 1)
     }
 }
 

@@ -7,7 +7,6 @@ use super::draws::{
 use super::grammar::Limits;
 use super::node::{Node, Place, Slot};
 use super::{Grammar, Mutation};
-use crate::random::scaled;
 use rand::Rng;
 use std::hint::select_unpredictable;
 
@@ -178,7 +177,7 @@ impl Grower {
         (*node, *key) = (outcome.node, *key << 3 | *key & TOO_LONG | u64::from(outcome.index));
         if choice % NO_CONTROL == Choice::Count as usize {
             std::hint::cold_path();
-            let count = grammar.counts.nth(scaled(number, grammar.counts.len()));
+            let count = grammar.counts.drawn(number);
             (*node, *key) = (Node::Count(count), *key << 20 | *key & TOO_LONG | u64::from(count));
         }
         *length += usize::from(outcome.is_node);
@@ -201,7 +200,7 @@ impl Grammar {
     #[cfg_attr(not(feature = "latent"), expect(dead_code))]
     pub(crate) fn draw_node(&self, rng: &mut impl Rng, slot: Slot, control_allowed: bool) -> Node {
         if slot == Slot::Count {
-            return Node::Count(self.counts.nth(scaled(rng.next_u32(), self.counts.len())));
+            return Node::Count(self.counts.drawn(rng.next_u32()));
         }
         let choice = Choice::of(slot) as usize + if control_allowed { 0 } else { NO_CONTROL };
         match self.draws.outcome(rng.next_u32(), choice) {

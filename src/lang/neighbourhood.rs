@@ -2,7 +2,7 @@
 //! of the draw.
 
 use super::grower::{Bounds, Grower, Growth};
-use super::node::{FRAME_TOKENS, Place, Slot};
+use super::node::{FRAME_TOKENS, Node, Place, Slot};
 use super::{Program, Sampler};
 use crate::random::below;
 use rand::Rng;
@@ -27,6 +27,13 @@ pub(crate) struct Site {
     pub room: usize,
     /// The tokens and the misplaced nodes that come before the subtree.
     before: (usize, usize),
+}
+
+impl Site {
+    /// The nodes of the neighbour that has this `subtree` here.
+    pub(super) fn parts<'a>(&self, parent: &'a [Node], subtree: &'a [Node]) -> [&'a [Node]; 3] {
+        [&parent[..self.start], subtree, &parent[self.end..]]
+    }
 }
 
 impl Sampler {
@@ -87,7 +94,7 @@ impl Neighbourhood<'_> {
     pub fn draw(&self, rng: &mut impl Rng) -> Program {
         let mut grower = Grower::default();
         let (site, parent) = (self.grow(rng, &mut grower), &self.parent.nodes);
-        Program { nodes: [&parent[..site.start], grower.subtree(), &parent[site.end..]].concat() }
+        Program { nodes: site.parts(parent, grower.subtree()).concat() }
     }
 
     /// Chooses a site, and leaves its new subtree in the `grower`.

@@ -19,6 +19,7 @@ pub struct Outline {
     instructions: Vec<u32>,
     /// For each address, what the words before it need, and what the others do.
     needs: Vec<(Needs, Needs)>,
+    /// The words with their addresses as they are in the last neighbour.
     moved: Vec<u32>,
     compiler: Compiler,
     neighbour: Vec<Node>,
@@ -113,7 +114,7 @@ impl Outline {
             }
         }
         self.neighbour.clear();
-        for part in [&self.nodes[..site.start], subtree, &self.nodes[site.end..]] {
+        for part in site.parts(&self.nodes, subtree) {
             self.neighbour.extend_from_slice(part);
         }
         compiler.compile_nodes(&self.neighbour)

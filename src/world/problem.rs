@@ -123,6 +123,11 @@ impl Problem {
             .then(|| Self::new(self.states, self.rules, self.crashable, self.max_calls))
     }
 
+    /// Whether the revisit rule takes some cells for others.
+    pub(crate) fn has_aliases(&self) -> bool {
+        !self.revisit_cells.is_empty()
+    }
+
     /// The cell that stands for `cell` in the revisit rule.
     #[inline]
     pub(crate) fn revisit_cell(&self, cell: Cell) -> Cell {

@@ -117,10 +117,8 @@ impl<'a, J: Judge> Episode<'a, J> {
         let goes_both_ways = facts.markers != Markers::OneWay
             && program.needs.actions.has(Action::PickMarker)
             && program.needs.actions.has(Action::PutMarker);
-        let uses_set = goes_both_ways
-            || facts.changes_markers
-            || !has_room
-            || !self.problem.revisit_cells.is_empty();
+        let uses_set =
+            goes_both_ways || facts.changes_markers || !has_room || self.problem.has_aliases();
         if uses_set {
             self.memory.seen.clear();
         }

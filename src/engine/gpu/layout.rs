@@ -41,7 +41,7 @@ impl<'a> Layout<'a> {
 
     pub fn source(&self) -> Source {
         let (problem, task) = (self.problem, self.problem.definition());
-        let (facts, has_aliases) = (task.facts, !problem.revisit_cells.is_empty());
+        let (facts, has_aliases) = (task.facts, problem.has_aliases());
         let interpreter = wgsl!(
             "shaders/bytecode",
             "shaders/control",

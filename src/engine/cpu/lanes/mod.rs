@@ -124,7 +124,7 @@ impl Lanes {
         let step = (10 + self.plan.floor.rows * grids.automaton.planes) as f32
             * if self.plan.task == WALLING_TABLE { 0.5 } else { 1.0 };
         let cycles_are_idle =
-            problem.definition().facts.cycles_earn_nothing && problem.revisit_cells.is_empty();
+            problem.definition().facts.cycles_earn_nothing && !problem.has_aliases();
         step <= episodes * self.blocks as f32
             && dispatch!(self.level, simd => code.fill(simd, bytecode, cycles_are_idle))
     }
