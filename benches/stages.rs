@@ -5,7 +5,7 @@ use karel_gpu::engine::{Device, Engine, Stage};
 
 use karel_gpu::lang::{Mutation, Program, Sampler, parse_programs};
 use karel_gpu::random::StepKey;
-use karel_gpu::search::HillClimbing;
+use karel_gpu::search::Climbing;
 use karel_gpu::world::{Problem, Task};
 use std::time::Duration;
 
@@ -62,8 +62,8 @@ fn scoring(criterion: &mut Criterion) {
 /// A small sweep on DoorKey as a whole, and the time that the engine gives for each of its stages.
 fn sweeping(criterion: &mut Criterion) {
     let sweep = |device: &Device| {
-        let (mut engine, settings) = (engine(device, Task::DoorKey), HillClimbing::default());
-        let mut climbs = settings.climbs(250, 0, 0..64).unwrap();
+        let mut engine = engine(device, Task::DoorKey);
+        let mut climbs = Climbing::new(250, 0).start(0..64, engine.as_ref()).unwrap();
         while climbs.advance(engine.as_mut()).unwrap().is_some() {}
         (climbs.evaluations(), engine.work().stages)
     };

@@ -58,7 +58,7 @@ fn act(kind: u32, markers: u32, ahead: u32, is_clear: bool, past_limit: bool) {
     }
 
     let under_robot = select(after, markers_at(lane.robot), MOVES_READ_MARKERS & advances);
-    let reward = judge(Step(origin, advances, picks, puts, under_robot));
+    let reward = judge(Performed(origin, advances, picks, puts, under_robot));
     lane.tracked += u32(COUNTS_ACTIONS);
     lane.points += select(reward.points, -lane.denominator, reward.fails);
     if CLAMPS_POINTS {

@@ -74,7 +74,7 @@ fn move_tail(origin: u32, meals: u32) {
     lane.task.tail_length += u32(!drops);
 }
 
-fn judge(action: Step) -> Reward {
+fn judge(action: Performed) -> Reward {
     let ate = lane.robot == lane.task.food_cell;
     let meals = lane.points + i32(ate);
     var overflows = false;

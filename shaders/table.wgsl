@@ -17,7 +17,7 @@ fn is_shut_door(cell: u32) -> bool {
     return HAS_DOORS && !has((lane.task.opened | 1u) >> doors_at(cell), 1u);
 }
 
-fn judge(action: Step) -> Reward {
+fn judge(action: Performed) -> Reward {
     let kind = classes_at(lane.robot);
     let entry = look_up(action, kind);
     if CHANGES_CLASSES {

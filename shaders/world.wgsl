@@ -28,7 +28,7 @@ struct State {
 @group(0) @binding(7) var<storage, read> states: array<State>;
 
 // An action that has been performed. One that was invalid has none of the three effects.
-struct Step {
+struct Performed {
     // The robot's cell before it.
     origin: u32,
     advanced: bool,

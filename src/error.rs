@@ -10,7 +10,8 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// A value that the caller chose is unknown, impossible or past a limit.
+    /// A value that the caller chose is unknown, impossible or past a limit. The message has the names of
+    /// parameters in backticks.
     #[error("{0}")]
     Invalid(String),
     /// Text is not a program.
@@ -26,6 +27,8 @@ pub enum Error {
         path: PathBuf,
         /// What is wrong.
         reason: String,
+        /// The system's error, if that is the reason.
+        io: Option<std::io::Error>,
     },
     /// A picture could not be drawn.
     #[error("cannot draw the picture: {0}")]
@@ -44,6 +47,9 @@ pub enum Error {
     /// A check found that an engine gave a wrong result.
     #[error("the results of {0} differ from the reference interpreter's")]
     Mismatch(String),
+    /// The caller's progress callback has stopped the work.
+    #[error("the work was cancelled")]
+    Cancelled,
     /// The worker threads could not be started.
     #[error("cannot start the worker threads: {0}")]
     Threads(String),
@@ -51,7 +57,7 @@ pub enum Error {
 
 impl Error {
     pub(crate) fn file(path: &Path, reason: impl ToString) -> Self {
-        Self::File { path: path.to_owned(), reason: reason.to_string() }
+        Self::File { path: path.to_owned(), reason: reason.to_string(), io: None }
     }
 }
 
@@ -60,9 +66,33 @@ pub(crate) trait InFile<T> {
     fn in_file(self, path: &Path) -> Result<T>;
 }
 
-impl<T, E: ToString> InFile<T> for Result<T, E> {
+impl<T, E: Into<Box<dyn std::error::Error>>> InFile<T> for Result<T, E> {
     fn in_file(self, path: &Path) -> Result<T> {
-        self.map_err(|reason| Error::file(path, reason))
+        self.map_err(|error| {
+            let error = error.into();
+            let reason = error.to_string();
+            let io = error.downcast().map(|io| *io).or_else(|other| {
+                match other.downcast::<csv::Error>().map(|csv| csv.into_kind()) {
+                    Ok(csv::ErrorKind::Io(io)) => Ok(io),
+                    _ => Err(()),
+                }
+            });
+            Error::File { path: path.to_owned(), reason, io: io.ok() }
+        })
+    }
+}
+
+/// Refuses the first of the `parameters` that is given, unless it `is_of_use`, which it is on this `condition`.
+pub(crate) fn refuse_unless(
+    is_of_use: bool,
+    condition: &str,
+    parameters: &[(&str, bool)],
+) -> Result<()> {
+    match parameters.iter().find(|(_, is_given)| *is_given && !is_of_use) {
+        Some((name, _)) => {
+            Err(Error::Invalid(format!("`{name}` has no effect unless {condition}")))
+        }
+        None => Ok(()),
     }
 }
 

@@ -5,12 +5,11 @@ use super::input::{Programs, Read};
 use super::options::{Hardware, Worlds};
 use super::output;
 use super::progress::Bar;
-use super::values::Tasks;
 use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
 use karel_gpu::engine::{Engine, Evaluation};
 use karel_gpu::lang::{Composition, Program, Spool, SyntaxError};
-use karel_gpu::world::Problem;
+use karel_gpu::world::{Problem, TaskList};
 use serde_json::json;
 use std::io::Write;
 use std::time::Instant;
@@ -31,7 +30,7 @@ const WRITTEN_BYTES: usize = 1 << 16;
 pub struct Args {
     /// A task's name or file, a comma list of them, or `all`
     #[arg(long)]
-    task: Tasks,
+    task: TaskList,
     #[command(flatten)]
     programs: Programs,
     /// Run the programs one after another in one world, as one policy
@@ -44,7 +43,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, json: bool) -> Result<()> {
-    let problems = args.worlds.apply(args.worlds.defaults(&args.task, None))?.problems()?;
+    let problems = args.worlds.options(&args.task)?.setup(&args.task, None)?.problems()?;
     let (policies, name) = (args.programs.policies(args.compose)?, args.programs.name());
     let open = |count| {
         let device = args.hardware.open(&problems, count)?;
@@ -177,7 +176,7 @@ impl Scorer {
             && let Some(policy) = policies.next()
         {
             tokens +=
-                policy.iter().flat_map(|own| own.iter()).map(Program::token_count).sum::<usize>();
+                policy.iter().flat_map(|list| list.iter()).map(Program::token_count).sum::<usize>();
             part.push(policy);
         }
         part
@@ -186,7 +185,7 @@ impl Scorer {
     /// Prints a line for each policy and task.
     fn answer(&mut self, part: Vec<Read<Composition>>, bar: &Bar) -> Result<()> {
         let mut sound = Vec::with_capacity(part.len());
-        let part = part.into_iter().map(|policy| policy.map(|own| sound.push(own))).collect_vec();
+        let part = part.into_iter().map(|policy| policy.map(|list| sound.push(list))).collect_vec();
         let mut by_task = Vec::new();
         for (engine, limited) in self.engines.iter_mut().zip(&mut self.limited) {
             bar.set_task(engine.problem().task());

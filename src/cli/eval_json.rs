@@ -1,9 +1,9 @@
 //! The JSON lines of `eval`. Most of their text is the same few numbers and words, which serde writes just once.
 
-use super::output::ProblemFields;
 use anyhow::Result;
 use karel_gpu::engine::Evaluation;
 use karel_gpu::lang::Composition;
+use karel_gpu::report::ProblemRecord;
 use karel_gpu::world::{Ending, Problem};
 use std::io::Write;
 
@@ -31,7 +31,7 @@ impl<T: Copy + PartialEq> Texts<T> {
 
 impl JsonLines {
     pub fn new(problem: &Problem) -> Result<Self> {
-        let mut start = serde_json::to_string(&ProblemFields::from(problem))?;
+        let mut start = serde_json::to_string(&ProblemRecord::from(problem))?;
         start.pop();
         Ok(Self {
             start,
@@ -54,17 +54,17 @@ impl JsonLines {
         }
         out.extend(br#"","mean_return":"#);
         serde_json::to_writer(&mut *out, &result.score.to_f64())?;
-        write_list(out, br#","returns":["#, &result.outcomes, |out, own| {
-            let hash = own.points.wrapping_add_unsigned(37 * own.denominator) as usize;
+        write_list(out, br#","returns":["#, &result.outcomes, |out, outcome| {
+            let hash = outcome.points.wrapping_add_unsigned(37 * outcome.denominator) as usize;
             self.returns
-                .get((own.points, own.denominator), hash, own.to_f64())
+                .get((outcome.points, outcome.denominator), hash, outcome.to_f64())
                 .map(|text| out.extend(text))
         })?;
-        write_list(out, br#","actions":["#, &result.outcomes, |out, own| {
-            Ok(serde_json::to_writer(out, &own.actions)?)
+        write_list(out, br#","actions":["#, &result.outcomes, |out, outcome| {
+            Ok(serde_json::to_writer(out, &outcome.actions)?)
         })?;
-        write_list(out, br#","endings":["#, &result.endings, |out, &own| {
-            self.endings.get(own, own as usize, own).map(|text| out.extend(text))
+        write_list(out, br#","endings":["#, &result.endings, |out, &ending| {
+            self.endings.get(ending, ending as usize, ending).map(|text| out.extend(text))
         })?;
         out.extend(b"}\n");
         Ok(())

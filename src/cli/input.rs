@@ -58,7 +58,9 @@ impl Programs {
     ) -> Result<Box<dyn Iterator<Item = Read<Composition>> + Send>> {
         Ok(match compose {
             true => Box::new(read_compositions(self.source()?)),
-            false => Box::new(read_programs(self.source()?).map(|own| own.map(Composition::from))),
+            false => Box::new(
+                read_programs(self.source()?).map(|program| program.map(Composition::from)),
+            ),
         })
     }
 }

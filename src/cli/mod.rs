@@ -23,7 +23,7 @@ mod tasks;
 mod vae;
 mod values;
 
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use std::io::ErrorKind;
 use std::process::ExitCode;
 
@@ -75,7 +75,9 @@ enum Command {
 }
 
 pub fn main() -> ExitCode {
-    let Cli { command, json } = Cli::parse();
+    let matches = Cli::command().get_matches();
+    let Cli { command, json } =
+        Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let result = match command {
         Command::Sweep(args) => sweep::run(&args, json),
         Command::Search(args) => search::run(&args, json),
@@ -96,9 +98,22 @@ pub fn main() -> ExitCode {
     if is_closed_pipe(&error) {
         return ExitCode::SUCCESS;
     }
-    output::note(format_args!("error: {error:#}"));
     let is_usage = matches!(error.downcast_ref(), Some(karel_gpu::Error::Invalid(_)));
+    let mut message = format!("error: {error:#}");
+    if is_usage || error.is::<karel_gpu::lang::SyntaxError>() {
+        message = with_flags(message, matches.subcommand_name().unwrap_or_default());
+    }
+    output::note(message);
     ExitCode::from(if is_usage { 2 } else { 1 })
+}
+
+/// The library names its parameters in backticks. Those that `command` has as options get their spelling.
+fn with_flags(message: String, command: &str) -> String {
+    let cli = Cli::command();
+    let options = cli.find_subcommand(command).into_iter().flat_map(clap::Command::get_arguments);
+    options.filter_map(clap::Arg::get_long).fold(message, |message, flag| {
+        message.replace(&format!("`{}`", flag.replace('-', "_")), &format!("--{flag}"))
+    })
 }
 
 fn completions(shell: clap_complete::Shell) -> anyhow::Result<()> {

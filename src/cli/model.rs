@@ -1,7 +1,8 @@
 //! The option `--model`.
 
 use anyhow::Result;
-use karel_gpu::latent::ModelRef;
+use karel_gpu::latent::{ModelRef, load_model};
+use karel_gpu::search::SpaceSettings;
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -11,25 +12,29 @@ pub struct ModelFile {
     pub model: Option<PathBuf>,
 }
 
-#[cfg(feature = "latent")]
 impl ModelFile {
-    /// Says which model it is.
+    #[cfg(feature = "latent")]
     pub fn load(&self) -> Result<karel_gpu::latent::Model> {
         use karel_gpu::latent::Model;
         let model = self.model.as_deref().map_or_else(|| Ok(Model::built_in()), Model::read)?;
-        let dimensions = model.architecture().dimensions;
-        super::output::note(format_args!("model: {}, {dimensions} dimensions", model.reference()));
+        note(&model.reference());
         Ok(model)
     }
 
     pub fn reference(&self) -> Result<ModelRef> {
-        Ok(self.load()?.reference())
+        Ok(load_model(self.model.as_deref()).inspect(note)?)
     }
 }
 
-#[cfg(not(feature = "latent"))]
-impl ModelFile {
-    pub fn reference(&self) -> Result<ModelRef> {
-        anyhow::bail!(karel_gpu::latent::NEEDS_FEATURE)
-    }
+/// Says which model is used.
+pub fn note(model: &ModelRef) {
+    super::output::note(format_args!(
+        "model: {model}, {} dimensions",
+        model.dimensions.unwrap_or(0)
+    ));
+}
+
+/// The same for a space that may have one.
+pub fn note_in(space: &SpaceSettings) {
+    space.latent.iter().for_each(|latent| note(&latent.model));
 }

@@ -1,18 +1,18 @@
 //! The groups of options that several commands have.
 
-use super::values::{Tasks, count, number};
+use super::values::{choice, count, number};
 use super::{input, output, usage_error};
 use anyhow::Result;
 use karel_gpu::engine::{Device, DeviceChoice, MAX_THREADS, missing_gpu_advice};
-use karel_gpu::experiment::{Setup, Shard};
-use karel_gpu::world::{MAX_CALLS, MAX_STATES, Problem, Rules, Size};
+use karel_gpu::experiment::{Shard, WorldOptions};
+use karel_gpu::world::{MAX_CALLS, MAX_STATES, Problem, Rules, Size, TaskList};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "World")]
 pub struct World {
     /// Whose version of the benchmark to follow
-    #[arg(long, value_enum, default_value_t, ignore_case = true)]
+    #[arg(long, value_parser = choice::<Rules>(), default_value = "thesis", ignore_case = true)]
     pub rules: Rules,
     /// Rows and columns of the grid, walls included [default: the task's own]
     #[arg(long, value_name = "HxW")]
@@ -30,19 +30,19 @@ pub struct World {
 }
 
 impl World {
-    /// Changes what the user has set.
-    pub fn apply(&self, mut setup: Setup) -> Result<Setup> {
-        if let Some(size) = self.size {
-            setup.sizes.values_mut().for_each(|own| *own = size);
-        }
-        setup.maps = self.maps.as_deref().map(input::maps).transpose()?;
-        (setup.rules, setup.crashable) = (self.rules, self.crashable);
-        setup.max_calls = self.max_calls.or(setup.max_calls);
+    /// Reads the maps, if there are any, and checks that they suit the `tasks`.
+    pub fn options(&self, tasks: &TaskList) -> Result<WorldOptions> {
+        let mut options = WorldOptions::default();
+        (options.rules, options.size) = (self.rules, self.size);
+        (options.crashable, options.max_calls) = (self.crashable, self.max_calls);
         // Only here is the file's name known, for a map that does not suit a task.
         if let Some(path) = &self.maps {
-            anyhow::Context::with_context(setup.problems(), || input::name_of(path))?;
+            options.maps = Some(input::maps(path)?);
+            anyhow::Context::with_context(options.setup(tasks, None)?.problems(), || {
+                input::name_of(path)
+            })?;
         }
-        Ok(setup)
+        Ok(options)
     }
 }
 
@@ -68,19 +68,11 @@ impl Worlds {
         self.world.rules
     }
 
-    /// The set-up of these `tasks` before [`Self::apply`], with so many `states` or else those of the rules.
-    pub fn defaults(&self, tasks: &Tasks, states: Option<u32>) -> Setup {
-        let tasks = tasks.under(self.rules());
-        let drawn: Option<Vec<u32>> = tasks.iter().map(|task| task.drawn_states()).collect();
-        let drawn = drawn.and_then(|counts| counts.into_iter().max());
-        Setup::new(&tasks, drawn.or(states).unwrap_or(self.rules().states()))
-    }
-
-    /// Changes what the user has set.
-    pub fn apply(&self, mut setup: Setup) -> Result<Setup> {
-        setup.states = self.states.unwrap_or(setup.states);
-        setup.first_state = self.first_state;
-        self.world.apply(setup)
+    /// See [`World::options`].
+    pub fn options(&self, tasks: &TaskList) -> Result<WorldOptions> {
+        let mut options = self.world.options(tasks)?;
+        (options.states, options.first_state) = (self.states, self.first_state);
+        Ok(options)
     }
 }
 
@@ -99,7 +91,7 @@ pub struct Folder {
 #[command(next_help_heading = "Hardware")]
 pub struct Hardware {
     /// Where the work is done; only near ties in a VAE can come out differently
-    #[arg(long, value_enum, default_value_t, ignore_case = true)]
+    #[arg(long, value_parser = choice::<DeviceChoice>(), default_value = "auto", ignore_case = true)]
     pub device: DeviceChoice,
     /// Take this one of the GPUs that `devices` lists, counted from 0
     #[arg(long, value_name = "N", value_parser = number::<usize>(0..=1023))]

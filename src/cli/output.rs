@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result};
 use karel_gpu::report::Table;
-use karel_gpu::world::{Problem, Rules, Task};
+use karel_gpu::world::{Rules, Task};
 use std::fmt::Display;
 use std::io::Write;
 
@@ -33,14 +33,9 @@ pub fn note_call_limit(task: Task, which: impl Display) {
     ));
 }
 
-/// The `rules`, unless they are the default, which no output names.
-pub fn named(rules: Rules) -> Option<Rules> {
-    (rules != Rules::default()).then_some(rules)
-}
-
 /// Names the `rules` above a table.
 pub fn rules(rules: Rules) -> Result<()> {
-    named(rules).map_or(Ok(()), |rules| line(format_args!("rules: {rules}")))
+    rules.unless_default().map_or(Ok(()), |rules| line(format_args!("rules: {rules}")))
 }
 
 /// `text` after `lead`, with its later lines under its first.
@@ -65,31 +60,4 @@ pub fn table(table: &Table, json: bool) -> Result<()> {
 /// Treats a closed pipe as no fault, for a command that still has files to write.
 pub fn unless_closed(printed: Result<()>) -> Result<()> {
     printed.or_else(|error| if super::is_closed_pipe(&error) { Ok(()) } else { Err(error) })
-}
-
-/// The JSON fields that say which problem a result belongs to.
-#[derive(serde::Serialize)]
-pub struct ProblemFields {
-    task: Task,
-    height: usize,
-    width: usize,
-    states: usize,
-    crashable: bool,
-    max_calls: u32,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    rules: Option<Rules>,
-}
-
-impl From<&Problem> for ProblemFields {
-    fn from(problem: &Problem) -> Self {
-        Self {
-            task: problem.task(),
-            height: problem.size().height,
-            width: problem.size().width,
-            states: problem.states().len(),
-            crashable: problem.crashable(),
-            max_calls: problem.max_calls(),
-            rules: named(problem.rules()),
-        }
-    }
 }

@@ -3,14 +3,14 @@
 use super::options::{Hardware, Worlds};
 use super::output;
 use super::progress::Bar;
-use super::space::{Sampling, refuse_unless};
-use super::values::{Tasks, count};
+use super::space::{SpaceArgs, method_names, refuse_unless};
+use super::values::count;
 use anyhow::Result;
 use karel_gpu::engine::{Device, DeviceChoice, MAX_LANES, Stage};
 use karel_gpu::experiment::{MAX_PROFILED_RESTARTS, Measurement, Profiler};
 use karel_gpu::report::Report;
-use karel_gpu::search::{DEFAULT_POPULATION, MAX_BATCH, MAX_K, Method, Space};
-use karel_gpu::world::Rules;
+use karel_gpu::search::{AnyMethod, Climbing, MAX_BATCH, MAX_K, Space};
+use karel_gpu::world::{Problem, Rules, TaskList};
 use serde_json::{Map, Value, json};
 use std::path::PathBuf;
 use std::time::Instant;
@@ -19,10 +19,10 @@ use std::time::Instant;
 pub struct Args {
     /// A task's name or file, a comma list of them, or `all`
     #[arg(long, default_value = "all")]
-    task: Tasks,
+    task: TaskList,
     /// `hc`, or in the latent space also `cem`, `cebs` or `hprl`
-    #[arg(long, value_enum, default_value_t, ignore_case = true, hide_possible_values = true)]
-    method: Method,
+    #[arg(long, value_parser = method_names(), default_value = "hc", ignore_case = true, hide_possible_values = true)]
+    method: String,
     /// The K of the sweep that is timed [default: 250; cem and cebs: 64]
     #[arg(long, value_parser = count::<u32>(MAX_K.into()))]
     k: Option<u32>,
@@ -41,7 +41,7 @@ pub struct Args {
     #[arg(long, value_name = "DIR", help_heading = "Output")]
     out: Option<PathBuf>,
     #[command(flatten)]
-    sampling: Sampling,
+    space: SpaceArgs,
     #[command(flatten)]
     worlds: Worlds,
     #[command(flatten)]
@@ -49,28 +49,30 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, json: bool) -> Result<()> {
-    let problems = args.worlds.apply(args.worlds.defaults(&args.task, Some(32)))?.problems()?;
+    let problems = args.worlds.options(&args.task)?.sweep_setup(&args.task)?.problems()?;
     args.out.as_deref().map(Report::check_folder).transpose()?;
-    let climbing = args.sampling.settings(args.method)?;
-    let k = args.k.unwrap_or(if args.method.breeds() { DEFAULT_POPULATION } else { 250 });
+    let method = AnyMethod::built_in(&args.method, Map::new())?;
+    let mut climbing = Climbing::new(args.k.unwrap_or(method.default_sweep_k()), 0);
+    (climbing.space, climbing.method) = (args.space.options()?.settings(&method)?, method);
+    super::model::note_in(&climbing.space);
+    let profiler =
+        |problem: &Problem| Profiler::new(problem.clone(), climbing.clone(), args.restarts);
     let mut batches = args.batch.clone();
     batches.sort_unstable();
     batches.dedup();
-    if args.method == Method::Hprl {
-        // Its rounds set the size of a batch.
+    if !profiler(&problems[0])?.has_climbs() {
         batches.truncate(1);
     }
     let device = args.hardware.open(&problems, u64::MAX)?;
     refuse_unless(device.is_gpu(), "a GPU is profiled", &[("--lanes", args.lanes.is_some())])?;
     let device = args.lanes.map_or_else(|| device.clone(), |lanes| device.with_lanes(lanes));
-    let engines = engines(&device, args.hardware.device, climbing.space());
+    let engines = engines(&device, args.hardware.device, climbing.space.space());
 
     let (bar, total) = (Bar::new(), problems.len() * engines.len() * batches.len());
     let (mut measurements, rules) = (Vec::new(), args.worlds.rules());
-    for problem in problems {
+    for problem in &problems {
         bar.set_task(problem.task());
-        let mut profiler =
-            Profiler::new(problem, climbing.clone(), k, args.restarts)?.with_method(args.method);
+        let mut profiler = profiler(problem)?;
         for (name, device) in &engines {
             for &batch in &batches {
                 let start = Instant::now();
@@ -143,7 +145,7 @@ fn json_line(one: &Measurement, rules: Rules) -> Value {
         "useful_share": one.work.useful_share(),
         "waits": one.work.waits,
     });
-    if let Some(rules) = output::named(rules) {
+    if let Some(rules) = rules.unless_default() {
         line["rules"] = rules.to_string().into();
     }
     if let Some(work) = one.latent {

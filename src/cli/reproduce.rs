@@ -3,9 +3,9 @@
 use super::model::ModelFile;
 use super::options::Hardware;
 use super::space::refuse_unless;
+use super::values::choice;
 use super::{output, runner, usage_error};
 use anyhow::Result;
-use clap::ValueEnum;
 use karel_gpu::experiment::{Experiment, Results, Run};
 use karel_gpu::latent::ModelRef;
 use karel_gpu::report::{Report, Table};
@@ -18,13 +18,13 @@ use std::path::{Path, PathBuf};
 #[derive(clap::Args)]
 pub struct Args {
     /// What to reproduce [default: all of the thesis that this build can]
-    #[arg(value_enum, value_name = "PRESET", ignore_case = true, value_delimiter = ',')]
+    #[arg(value_parser = choice::<Preset>(), value_name = "PRESET", ignore_case = true, value_delimiter = ',')]
     presets: Vec<Preset>,
     /// Run at a small scale
     #[arg(long)]
     quick: bool,
     /// Run the experiments of this space alone
-    #[arg(long, value_enum, ignore_case = true)]
+    #[arg(long, value_parser = choice::<Space>(), ignore_case = true)]
     space: Option<Space>,
     #[command(flatten)]
     model: ModelFile,
@@ -56,23 +56,26 @@ pub fn run(args: &Args, json: bool) -> Result<()> {
     let is_due = |preset: &&Preset| {
         preset.is_from_thesis() && (model.is_some() || preset.has_programmatic_half())
     };
-    let all: Vec<Preset> = Preset::value_variants().iter().filter(is_due).copied().collect();
+    let all: Vec<Preset> = Preset::ALL.iter().filter(is_due).copied().collect();
     for &preset in if args.presets.is_empty() { &all } else { &args.presets } {
         output::note(format_args!("reproducing {}", preset.name()));
-        let mut own =
+        let mut reproduction =
             Reproduction { args, scale, out, json, runs: Vec::new(), report: Report::default() };
         match preset {
-            Preset::TrainingRules => own.training_rules()?,
-            Preset::LlmGs => own.llm_gs()?,
+            Preset::TrainingRules => reproduction.training_rules()?,
+            Preset::LlmGs => reproduction.llm_gs()?,
             _ => {
                 if is_programmatic && preset.has_programmatic_half() {
-                    own.programmatic_half(preset)?;
+                    reproduction.programmatic_half(preset)?;
                 }
-                model.iter().try_for_each(|model| own.latent_half(preset, model))?;
+                model.iter().try_for_each(|model| reproduction.latent_half(preset, model))?;
             }
         }
-        own.runs.into_iter().for_each(|(name, run)| own.report.add_run(&name, run));
-        super::report::write(&own.report, &out.join(preset.name()))?;
+        reproduction
+            .runs
+            .into_iter()
+            .for_each(|(name, run)| reproduction.report.add_run(&name, run));
+        super::report::write(&reproduction.report, &out.join(preset.name()))?;
     }
     Ok(())
 }
@@ -123,27 +126,29 @@ impl Reproduction<'_> {
     }
 
     fn programmatic_half(&mut self, preset: Preset) -> Result<()> {
-        let run = preset.experiment(self.scale).map(|(name, own)| self.complete(name, name, &own));
+        let run = preset
+            .experiment(self.scale)
+            .map(|(name, experiment)| self.complete(name, name, &experiment));
         self.show(preset.comparison(self.scale, &run.transpose()?.unwrap_or_default()))
     }
 
     fn latent_half(&mut self, preset: Preset, model: &ModelRef) -> Result<()> {
-        for own in preset.latent_experiments(self.scale, model) {
-            self.complete(&own.name, &own.folder(), &own.experiment)?;
+        for planned in preset.latent_experiments(self.scale, model) {
+            self.complete(&planned.name, &planned.folder(), &planned.experiment)?;
         }
         self.show(preset.latent_comparison(model, &self.runs)?)
     }
 
     fn llm_gs(&mut self) -> Result<()> {
-        for own in llm_gs_searches(self.scale) {
-            self.complete(&own.name, &own.folder(), &own.experiment)?;
+        for planned in llm_gs_searches(self.scale) {
+            self.complete(&planned.name, &planned.folder(), &planned.experiment)?;
         }
         self.show(llm_gs_comparison(self.scale, &self.runs))
     }
 
     fn training_rules(&mut self) -> Result<()> {
-        for own in rule_searches(self.scale, &self.train()?) {
-            self.complete(&own.name, &own.folder(), &own.experiment)?;
+        for planned in rule_searches(self.scale, &self.train()?) {
+            self.complete(&planned.name, &planned.folder(), &planned.experiment)?;
         }
         self.show(rule_comparison(&self.runs))
     }

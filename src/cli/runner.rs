@@ -6,8 +6,10 @@ use super::progress::{Bar, rate};
 use anyhow::Result;
 use indicatif::HumanCount;
 use karel_gpu::Error;
-use karel_gpu::experiment::{Experiment, Progress, Results, RunFolder};
-use karel_gpu::world::Problem;
+use karel_gpu::experiment::{Experiment, Progress, Results, RunFolder, SeedRun};
+use karel_gpu::report::records;
+use karel_gpu::world::{Problem, Task};
+use std::ops::ControlFlow;
 use std::path::Path;
 use std::time::Instant;
 
@@ -37,6 +39,7 @@ pub fn run(
             let done = (index as f64 + progress.done) / problems.len() as f64;
             bar.update(done, progress.evaluations, start);
             last = progress;
+            ControlFlow::Continue(())
         })?;
         printed(bar.suspend(|| print(problem, &results)))?;
         if results != Results::default() {
@@ -59,6 +62,41 @@ pub fn run(
         ));
     }
     result
+}
+
+/// Runs an experiment that the user has asked for, and prints its records or a table with this `header`.
+pub fn run_and_print(
+    experiment: &Experiment,
+    hardware: &Hardware,
+    out: Option<&Path>,
+    header: Option<String>,
+    print_rows: impl Fn(&Results) -> Result<()>,
+) -> Result<()> {
+    super::model::note_in(experiment.space());
+    let is_table = header.is_some();
+    run(experiment, hardware, out, header, |problem, results| {
+        note_call_limit(problem.task(), &results.searches);
+        match is_table {
+            true => print_rows(results),
+            false => records(experiment, problem, results).iter().try_for_each(output::json_line),
+        }
+    })
+}
+
+fn note_call_limit(task: Task, runs: &[SeedRun]) {
+    let searched: usize = runs.iter().map(|run| run.at_call_limit).sum();
+    let held_out: usize = runs.iter().map(|run| run.held_out_at_call_limit).sum();
+    let seeds =
+        runs.iter().filter(|run| run.at_call_limit + run.held_out_at_call_limit > 0).count();
+    if seeds > 0 {
+        let all = runs.len();
+        output::note_call_limit(
+            task,
+            format_args!(
+                "episodes of {seeds} of the {all} best programs: {searched} on searched states and {held_out} on held-out ones"
+            ),
+        );
+    }
 }
 
 fn speed(Progress { evaluations, work, .. }: Progress, start: Instant, on_gpu: bool) -> String {

@@ -1,11 +1,11 @@
 //! `karel-gpu selftest`.
 
 use super::output;
-use super::values::{Tasks, count, number};
+use super::values::{count, number};
 use anyhow::{Result, ensure};
 use karel_gpu::engine::{Device, DeviceChoice, MAX_THREADS, adapters, missing_gpu_advice};
 use karel_gpu::experiment::{Check, MAIN_JOB_RESTARTS, SelfTest, Timing};
-use karel_gpu::world::Rules;
+use karel_gpu::world::{Rules, TaskList};
 use serde_json::{Value, json};
 use std::time::Instant;
 
@@ -13,7 +13,7 @@ use std::time::Instant;
 pub struct Args {
     /// A task's name or file, a comma list of them, or `all`
     #[arg(long, default_value = "all")]
-    task: Tasks,
+    task: TaskList,
     /// Time so many climbs for each task [default: the main job's 10000, or what fits in 20 s]
     #[arg(long, value_name = "N", value_parser = count::<u64>(MAIN_JOB_RESTARTS))]
     restarts: Option<u64>,

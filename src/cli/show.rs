@@ -4,22 +4,18 @@ use super::input::Programs;
 use super::options::World;
 use super::output;
 use super::usage_error;
-use super::values::{number, task};
+use super::values::number;
 use anyhow::{Context, Result, ensure};
 use console::{Term, style};
-use itertools::Itertools;
-use karel_gpu::experiment::Setup;
-use karel_gpu::lang::Composition;
-use karel_gpu::report::write_gif;
-use karel_gpu::world::{Ending, Frame, Pose, Problem, Replay, Rules, Scene, State, Task};
-use std::collections::BTreeMap;
+use karel_gpu::report::{TraceRecord, write_gif};
+use karel_gpu::world::{Ending, Frame, Replay, Scene, Task};
 use std::path::PathBuf;
 use std::time::Duration;
 
 #[derive(clap::Args)]
 pub struct Args {
     /// A task's name or file
-    #[arg(long, value_parser = task)]
+    #[arg(long, value_parser = Task::open)]
     task: Task,
     #[command(flatten)]
     programs: Programs,
@@ -48,7 +44,8 @@ fn gif_path(text: &str) -> Result<PathBuf, &'static str> {
 }
 
 pub fn run(args: &Args, json: bool) -> Result<()> {
-    let mut setup = args.world.apply(Setup::new(&[args.task], 1))?;
+    let mut setup = args.world.options(&args.task.into())?.setup(&args.task.into(), None)?;
+    setup.states = 1;
     let index;
     (index, setup.first_state) =
         if setup.maps.is_some() { (args.state as usize, 0) } else { (0, args.state) };
@@ -78,7 +75,7 @@ pub fn run(args: &Args, json: bool) -> Result<()> {
         output::note_call_limit(problem.task(), "this episode");
     }
     if json {
-        return output::json_line(&json_trace(problem, program, args.state, state, &replay));
+        return output::json_line(&TraceRecord::new(problem, program, args.state, state, &replay));
     }
     let (trace, line) = (replay.trace(), replay.last_line() + 1);
     let (actions, total) = (trace.outcome.actions, trace.outcome.to_f64());
@@ -167,69 +164,5 @@ fn symbol(scene: &Scene, row: usize, column: usize) -> char {
         0 if tile.special => tile.symbol.unwrap_or('+'),
         0 => '.',
         markers => char::from_digit(markers.into(), 10).unwrap_or('X'),
-    }
-}
-
-#[derive(serde::Serialize)]
-struct JsonTrace<'a> {
-    task: Task,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    rules: Option<Rules>,
-    state: u32,
-    program: &'a Composition,
-    listing: &'a [String],
-    rows: Vec<String>,
-    classes: BTreeMap<&'static str, Vec<(usize, usize)>>,
-    robot: JsonPose,
-    steps: Vec<JsonStep>,
-    #[serde(rename = "return")]
-    total: f64,
-    ending: Ending,
-    ending_line: usize,
-}
-
-type JsonPose = (usize, usize, &'static str);
-
-#[derive(serde::Serialize)]
-struct JsonStep {
-    action: &'static str,
-    line: usize,
-    robot: JsonPose,
-    markers: u8,
-    reward: f64,
-}
-
-fn json_trace<'a>(
-    problem: &Problem,
-    program: &'a Composition,
-    number: u32,
-    state: &State,
-    replay: &'a Replay,
-) -> JsonTrace<'a> {
-    let pose = |pose: Pose| (pose.row, pose.column, pose.heading.letter());
-    let (trace, mut steps) = (replay.trace(), Vec::new());
-    let Ok(()) = replay.play(|frame| {
-        steps.extend(frame.step.map(|step| JsonStep {
-            action: step.action.name(),
-            line: frame.line + 1,
-            robot: pose(step.robot),
-            markers: step.markers,
-            reward: f64::from(step.points) / f64::from(trace.outcome.denominator),
-        }));
-        Ok::<(), std::convert::Infallible>(())
-    });
-    JsonTrace {
-        task: problem.task(),
-        rules: output::named(problem.rules()),
-        state: number,
-        program,
-        listing: replay.listing(),
-        rows: state.to_string().lines().map(String::from).collect(),
-        classes: state.classes().into_group_map().into_iter().collect(),
-        robot: pose(state.robot()),
-        steps,
-        total: trace.outcome.to_f64(),
-        ending: trace.ending,
-        ending_line: replay.last_line() + 1,
     }
 }

@@ -1,15 +1,14 @@
 //! `karel-gpu similarity`.
 
 use super::options::{Hardware, Worlds};
-use super::space::Sampling;
+use super::space::SpaceArgs;
 use super::values::{count, number};
 use super::{output, runner};
 use anyhow::Result;
 use karel_gpu::engine::DeviceChoice;
 use karel_gpu::experiment::{Experiment, MAX_MUTATIONS, MAX_RESTARTS, Similarity, SimilarityPoint};
 use karel_gpu::report::Cell;
-use karel_gpu::search::{Method, Space};
-use serde_json::json;
+use karel_gpu::world::Task;
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -28,7 +27,7 @@ pub struct Args {
     #[arg(long, value_name = "DIR", help_heading = "Output")]
     out: Option<PathBuf>,
     #[command(flatten)]
-    sampling: Sampling,
+    space: SpaceArgs,
     #[command(flatten)]
     worlds: Worlds,
     #[command(flatten)]
@@ -36,11 +35,8 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, json: bool) -> Result<()> {
-    let mut similarity = Similarity::default();
-    similarity.setup = args.worlds.apply(similarity.setup)?;
-    let settings = args.sampling.settings(Method::Hc)?;
-    let space = settings.space();
-    (similarity.sampler, similarity.latent) = (settings.sampler, settings.latent);
+    let world = args.worlds.options(&Task::RandomMap.into())?;
+    let mut similarity = Similarity::with_options(&world, &args.space.options()?)?;
     (similarity.chains, similarity.mutations, similarity.seed) =
         (args.chains, args.mutations, args.seed);
     if args.hardware.device == DeviceChoice::Gpu || args.hardware.gpu.is_some() {
@@ -51,26 +47,15 @@ pub fn run(args: &Args, json: bool) -> Result<()> {
     let header =
         (!json).then(|| table_row(["mutations", "similarity", "identity rate"].map(String::from)));
     let experiment = Experiment::Similarity(similarity);
-    runner::run(&experiment, &hardware, args.out.as_deref(), header, |_, results| {
-        results.similarity.iter().try_for_each(|point| print_point(point, space, json))
+    runner::run_and_print(&experiment, &hardware, args.out.as_deref(), header, |results| {
+        results.similarity.iter().try_for_each(print_point)
     })
 }
 
-fn print_point(point: &SimilarityPoint, space: Space, json: bool) -> Result<()> {
+fn print_point(point: &SimilarityPoint) -> Result<()> {
     let &SimilarityPoint { mutations, similarity, identity_rate, .. } = point;
-    if !json {
-        let cells = [Cell::Count(mutations.into()), similarity.into(), identity_rate.into()];
-        return output::line(table_row(cells.map(|cell| cell.to_string())));
-    }
-    output::json_line(&json!({
-        "space": space,
-        "mutations": mutations,
-        "chains": similarity.count(),
-        "similarity": similarity.mean(),
-        "similarity_standard_error": similarity.standard_error(),
-        "identity_rate": identity_rate.mean(),
-        "identity_rate_standard_error": identity_rate.standard_error(),
-    }))
+    let cells = [Cell::Count(mutations.into()), similarity.into(), identity_rate.into()];
+    output::line(table_row(cells.map(|cell| cell.to_string())))
 }
 
 fn table_row([mutations, similarity, identity]: [String; 3]) -> String {

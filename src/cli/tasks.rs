@@ -1,7 +1,7 @@
 //! `karel-gpu tasks`.
 
 use super::output;
-use super::values::task;
+use super::values::choice;
 use anyhow::Result;
 use karel_gpu::world::{Rules, Task};
 use serde_json::{Value, json};
@@ -9,10 +9,10 @@ use serde_json::{Value, json};
 #[derive(clap::Args)]
 pub struct Args {
     /// Print this task's file, as a start for your own; given a file, check it and print it
-    #[arg(value_name = "NAME", value_parser = task)]
+    #[arg(value_name = "NAME", value_parser = Task::open)]
     task: Option<Task>,
     /// Whose version of the tasks
-    #[arg(long, value_enum, default_value_t, ignore_case = true)]
+    #[arg(long, value_parser = choice::<Rules>(), default_value = "thesis", ignore_case = true)]
     rules: Rules,
 }
 

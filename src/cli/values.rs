@@ -1,44 +1,23 @@
 //! Parsers for the values of options.
 
-use itertools::Itertools;
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use karel_gpu::experiment::MAX_SEEDS;
-use karel_gpu::world::{Rules, Task};
 use std::ops::RangeInclusive;
-use std::path::Path;
 use std::time::Duration;
+use strum::{EnumMessage, VariantArray};
 
-/// The value of `--task`. `None` stands for `all`, whose meaning follows from the rules.
-#[derive(Clone)]
-pub struct Tasks(Vec<Option<Task>>);
-
-impl Tasks {
-    pub fn under(&self, rules: Rules) -> Vec<Task> {
-        self.0
-            .iter()
-            .flat_map(|task| task.map_or_else(|| rules.tasks(), |task| vec![task]))
-            .unique()
-            .collect()
-    }
-}
-
-impl std::str::FromStr for Tasks {
-    type Err = karel_gpu::Error;
-
-    fn from_str(text: &str) -> karel_gpu::Result<Self> {
-        // A file's name may hold a comma.
-        let names = if Path::new(text).is_file() { vec![text] } else { text.split(',').collect() };
-        let read =
-            |name: &str| (!name.trim().eq_ignore_ascii_case("all")).then(|| task(name)).transpose();
-        names.into_iter().map(read).try_collect().map(Self)
-    }
-}
-
-/// A built-in task's name, or the path of a file.
-pub fn task(text: &str) -> karel_gpu::Result<Task> {
-    let path = Path::new(text.trim());
-    let is_toml = path.extension().is_some_and(|own| own.eq_ignore_ascii_case("toml"));
-    text.parse()
-        .or_else(|unknown| if is_toml || path.is_file() { Task::read(path) } else { Err(unknown) })
+/// A parser for the variants of one of the library's enums, whose doc comments are their help.
+pub fn choice<T>() -> impl TypedValueParser<Value = T>
+where
+    T: VariantArray + EnumMessage + Into<&'static str> + Copy + Send + Sync,
+{
+    let value = |&variant: &T| {
+        PossibleValue::new(variant.into()).help(variant.get_documentation().unwrap_or_default())
+    };
+    PossibleValuesParser::new(T::VARIANTS.iter().map(value)).map(|name| {
+        let is_named = |variant: &&T| name.eq_ignore_ascii_case((**variant).into());
+        *T::VARIANTS.iter().find(is_named).expect("clap has checked the name")
+    })
 }
 
 /// Reads `1000000`, `1_000_000` and `1e6`.

@@ -23,7 +23,18 @@ pub const MAX_THREADS: usize = 1024;
 const EPISODES_TO_REPAY_A_GPU: u64 = 10_000_000;
 
 /// The kind of device to open.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    strum::VariantArray,
+    strum::IntoStaticStr,
+    strum::EnumMessage,
+)]
+#[strum(serialize_all = "kebab-case")]
 pub enum DeviceChoice {
     /// The CPU, and for a large job also every hardware GPU that helps
     #[default]
@@ -212,9 +223,9 @@ impl Device {
 
     /// The processor time so far of the calling thread and the workers, without a driver's threads.
     pub(crate) fn host_time(&self) -> Duration {
-        let own =
+        let thread_time =
             || cpu_time::ThreadTime::try_now().map(|time| time.as_duration()).unwrap_or_default();
-        self.pool.broadcast(|_| own()).into_iter().sum::<Duration>() + own()
+        self.pool.broadcast(|_| thread_time()).into_iter().sum::<Duration>() + thread_time()
     }
 
     fn gpus(&self) -> impl Iterator<Item = &Gpu> {

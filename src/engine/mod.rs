@@ -9,12 +9,14 @@ pub(crate) mod gpu;
 mod notices;
 mod reference;
 mod scan;
+mod selection;
 mod work;
 
 pub use device::{Device, DeviceChoice, MAX_THREADS};
 pub use gpu::{Adapter, MAX_LANES, ScanProgress, adapters, missing_gpu_advice};
 pub use reference::ReferenceEngine;
 pub use scan::{Neighbour, Scan};
+pub use selection::{Selected, Selection};
 pub use work::{Stage, Work};
 
 use crate::Result;
@@ -47,6 +49,16 @@ pub trait Engine: Send {
         Ok(lists.par_iter().map(|list| reference::evaluate(problem, list)).collect())
     }
 
+    /// For each selection, the programs that it selects, in order.
+    fn select(&mut self, selections: &[Selection]) -> Result<Vec<Vec<Selected>>> {
+        let with_points = |Evaluation { score, outcomes, .. }| {
+            (score, outcomes.iter().map(|outcome| outcome.points).collect())
+        };
+        selection::by_running_all(selections, |programs| {
+            Ok(self.evaluate(programs)?.into_iter().map(with_points).collect())
+        })
+    }
+
     /// For each key, the initial program that `key.rng(0)` draws, and its score.
     fn sample(&mut self, sampler: &Sampler, keys: &[StepKey]) -> Result<Vec<(Program, Score)>> {
         scan::sample_and_score(sampler, keys, |programs| self.score(programs))
@@ -62,7 +74,7 @@ pub trait Engine: Send {
     ///
     /// `progress` has an entry for each scan. Pass an unfinished scan again, unchanged and with its
     /// entry, and the engine carries on where it was. It holds at most about `most_drawn` neighbours
-    /// at once, if it [draws lazily](Appetite::draws_lazily).
+    /// at once, if it [draws lazily](BatchSizes::draws_lazily).
     fn poll_scans(
         &mut self,
         scans: &[Scan],
@@ -73,9 +85,20 @@ pub trait Engine: Send {
         Ok(self.scan(scans)?.into_iter().enumerate().collect())
     }
 
-    /// How a search should size its requests.
-    fn appetite(&self) -> Appetite {
-        Appetite { batch: 1 << 16, least_batch: 0, first_scan: 8, climbs: 64, draws_lazily: false }
+    /// How a search should size its scans.
+    fn scan_sizes(&self) -> BatchSizes {
+        BatchSizes {
+            batch: 1 << 16,
+            least_batch: 0,
+            first_scan: 8,
+            climbs: 64,
+            draws_lazily: false,
+        }
+    }
+
+    /// The same for programs that the search draws itself.
+    fn list_sizes(&self) -> BatchSizes {
+        self.scan_sizes()
     }
 
     /// The device that it runs on, where a search then decodes too. With none, that is the CPU.
@@ -107,8 +130,8 @@ impl Policy for Composition {
 /// The sizes of request that suit an engine. They change no result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Appetite {
-    /// The neighbours in all scans of one call.
+pub struct BatchSizes {
+    /// The most programs in one call.
     pub batch: u32,
     /// So many take little longer than one, so scans are widened to make them up.
     pub least_batch: u32,

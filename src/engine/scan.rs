@@ -114,9 +114,9 @@ pub(super) fn by_scoring_all(
         let scores = score(&programs)?;
         let mut scored = programs.into_iter().zip(scores);
         for (owner, piece) in pieces {
-            let mut own = scored.by_ref().take(piece.neighbours.len());
-            found[owner] = piece.select(own.by_ref());
-            own.for_each(drop);
+            let mut of_piece = scored.by_ref().take(piece.neighbours.len());
+            found[owner] = piece.select(of_piece.by_ref());
+            of_piece.for_each(drop);
         }
     }
     Ok(found)

@@ -51,7 +51,7 @@ impl std::ops::AddAssign for Work {
         self.useful_steps += other.useful_steps;
         self.waits += other.waits;
 
-        self.stages.iter_mut().zip(other.stages).for_each(|(own, other)| *own += other);
+        self.stages.iter_mut().zip(other.stages).for_each(|(total, other)| *total += other);
     }
 }
 

@@ -4,26 +4,27 @@ use super::{Experiment, Run, RunFolder, SearchRuns, Setup, Sweep};
 use crate::Error;
 use crate::engine::Device;
 use crate::engine::gpu::faults::open_gpu;
-use crate::search::{Accept, Method, Search};
+use crate::search::{Accept, AnyMethod, Climbing, HillClimbing, ScheduledHillClimbing, Search};
 use crate::world::{Problem, Task};
+use std::ops::ControlFlow;
+
+fn search(method: impl Into<AnyMethod>) -> Search {
+    Search { budget: 2600, batch: Some(100), ..Search::new(method) }
+}
 
 fn searches() -> Vec<Search> {
-    let search = |method, accept| {
-        let mut search = Search { method, budget: 2600, ..Search::default() };
-        if method == Method::Hc {
-            search.k = 40;
-        }
-        (search.climbing.accept, search.climbing.batch) = (accept, Some(100));
-        search
-    };
-    let mut all =
-        vec![search(Method::ScheduledHc, Accept::First), search(Method::Hc, Accept::Best)];
+    let mut all = vec![
+        search(ScheduledHillClimbing::default()),
+        search(HillClimbing { k: 40, accept: Accept::Best }),
+        search(HillClimbing { accept: Accept::Best, ..HillClimbing::default() }),
+    ];
     all[1].init = vec!["DEF run m( move m)".parse().unwrap(); 3];
     #[cfg(feature = "latent")]
-    for method in [Method::Hc, Method::Cem, Method::Cebs, Method::Hprl] {
-        let model = crate::latent::Model::built_in().reference();
-        all.push(search(method, Accept::First));
-        all.last_mut().unwrap().climbing.latent = Some(crate::search::Latent::new(model));
+    for name in ["hc", "cem", "cebs", "hprl"] {
+        let mut search = search(AnyMethod::built_in(name, Default::default()).unwrap());
+        search.space.latent =
+            Some(crate::search::Latent::new(crate::latent::load_model(None).unwrap()));
+        all.push(search);
     }
     all
 }
@@ -56,16 +57,17 @@ fn a_search_that_is_resumed_again_and_again_ends_as_an_unbroken_one() {
 fn climbs_that_are_resumed_after_every_batch_end_as_unbroken_ones() {
     let problem = Problem::builder(Task::Seeder).states(2).build().unwrap();
     let engine = &mut *Device::cpu(Some(2)).unwrap().engine(problem).unwrap();
-    for Search { method, climbing, .. } in searches() {
-        let Ok(mut unbroken) = climbing.runs(method, 40, 1, 3..15) else { continue };
+    for Search { method, space, batch, .. } in searches() {
+        let climbing = Climbing { method, space, batch, k: 40, seed: 1 };
+        let Ok(mut unbroken) = climbing.start(3..15, engine) else { continue };
         let mut expected: Vec<_> =
             std::iter::from_fn(|| unbroken.advance(engine).unwrap()).flatten().collect();
         let (mut snapshot, mut finished) = (Vec::new(), Vec::new());
         while finished.len() < expected.len() {
-            let mut climbs = climbing.runs(method, 40, 1, 3..15).unwrap();
+            let mut climbs = climbing.start(3..15, engine).unwrap();
             finished = climbs.resume(&snapshot);
             finished.extend(climbs.advance(engine).unwrap().unwrap());
-            snapshot = climbs.snapshot(finished.iter());
+            snapshot = climbs.snapshot(finished.iter()).unwrap();
         }
         expected.sort_by_key(|climb| climb.number);
         finished.sort_by_key(|climb| climb.number);
@@ -77,8 +79,12 @@ fn small_experiments() -> [Experiment; 2] {
     let mut sweep =
         Sweep { k: vec![20], restarts: 100, ..Sweep::new(Setup::new(&[Task::Seeder], 4)) };
     let mut runs = SearchRuns { seeds: (1..=20).collect(), ..SearchRuns::new(sweep.setup.clone()) };
-    sweep.climbing.batch = Some(300);
-    runs.search = Search { k: 20, budget: 200, climbing: sweep.climbing.clone(), ..runs.search };
+    sweep.batch = Some(300);
+    runs.search = Search {
+        budget: 200,
+        batch: sweep.batch,
+        ..Search::new(HillClimbing { k: 20, accept: Accept::First })
+    };
     [Experiment::Sweep(sweep), Experiment::Search(runs)]
 }
 
@@ -96,6 +102,7 @@ fn a_run_whose_gpu_is_lost_finishes_on_the_cpu() {
                 if progress.done > 0.6 {
                     gpu.gpu_context().unwrap().device.destroy();
                 }
+                ControlFlow::Continue(())
             },
         );
         assert!(matches!(lost, Err(Error::Gpu(_))), "{lost:?}");
@@ -119,6 +126,7 @@ fn a_gpu_that_turns_out_wrong_leaves_nothing_in_the_folder() {
             if stored() > 0.0 {
                 gpu.gpu_context().unwrap().wrong_answer();
             }
+            ControlFlow::Continue(())
         });
         assert!(matches!(wrong, Err(Error::WrongAnswer(_))), "{wrong:?}");
         assert_eq!(stored(), 0.0);
@@ -143,8 +151,29 @@ fn auto_does_a_task_again_without_a_gpu_that_turns_out_wrong() {
             // A software GPU needs a start on the CPU.
             std::thread::sleep(std::time::Duration::from_millis(100));
         }
+        ControlFlow::Continue(())
     });
     assert!(went_back && !auto.is_gpu());
     assert_eq!(results.unwrap(), experiment.run(&cpu, None).unwrap());
     assert_eq!(Run::read(scratch.path()).unwrap().results, experiment.run(&cpu, None).unwrap());
+}
+
+#[test]
+fn a_run_that_its_caller_cancels_can_be_completed() {
+    let cpu = Device::cpu(Some(1)).unwrap();
+    for experiment in small_experiments() {
+        let (scratch, problem) = (tempfile::tempdir().unwrap(), &experiment.problems().unwrap()[0]);
+        let folder = RunFolder::open(scratch.path(), &experiment, &cpu).unwrap();
+        let cancelled = experiment.run_task(&cpu, problem, Some(&folder), |progress| {
+            if progress.done > 0.5 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        });
+        assert!(
+            matches!(cancelled, Err(Error::Cancelled))
+                && !Run::read(scratch.path()).unwrap().is_complete
+        );
+        assert_eq!(
+            experiment.run(&cpu, Some(&folder)).unwrap(),
+            experiment.run(&cpu, None).unwrap()
+        );
+    }
 }

@@ -22,7 +22,7 @@ pub fn merge(folders: &[impl AsRef<Path>], out: &Path) -> Result<Run> {
     let (mut faults, mut manifests) = (Vec::new(), Vec::new());
     let is_readable = |path: &&Path| {
         Manifest::read(path)
-            .map(|own| manifests.push(own))
+            .map(|manifest| manifests.push(manifest))
             .map_err(|fault| faults.push(fault.to_string()))
             .is_ok()
     };
@@ -65,7 +65,7 @@ fn check(
     let counts = identities.iter().flatten().counts();
     let Some(run) = identities.iter().flatten().rev().max_by_key(|identity| counts[identity])
     else {
-        faults.push("no folder was run with --shard".into());
+        faults.push("no folder was run as a shard".into());
         return Err(refusal(faults));
     };
 
@@ -74,7 +74,7 @@ fn check(
         let name = folder.display();
         let Some((identity, shard)) = identity.as_ref().zip(manifests[index].parameters.shard())
         else {
-            faults.push(format!("{name} is foreign: it was not run with --shard"));
+            faults.push(format!("{name} is foreign: it was not run as a shard"));
             continue;
         };
         if let Some(what) = difference(identity, run) {

@@ -20,15 +20,18 @@ mod held_out;
 mod interruptions;
 mod manifest;
 mod merge;
+mod options;
 mod profile;
 mod search_files;
 mod search_runs;
+mod seed_run;
 mod selftest;
 mod setup;
 mod shard;
 mod similarity;
 mod snapshot;
 mod statistics;
+mod stored;
 mod sweep;
 
 pub use convergence::{Convergence, TABLE_TARGETS, TARGETS};
@@ -36,8 +39,10 @@ pub use folder::{Run, RunFolder};
 pub use held_out::HELD_OUT_STATES;
 pub use manifest::FORMAT_VERSION;
 pub use merge::merge;
+pub use options::{SearchOptions, SweepOptions, WorldOptions};
 pub use profile::{MAX_PROFILED_RESTARTS, Measurement, Profiler};
-pub use search_runs::{MAX_SEEDS, PolicyReturn, SearchRuns, SeedRun, Step};
+pub use search_runs::{MAX_SEEDS, SearchRuns};
+pub use seed_run::{PolicyReturn, SeedRun, Step};
 pub use selftest::{Check, MAIN_JOB_RESTARTS, SelfTest, Timing};
 pub use setup::Setup;
 pub use shard::{MAX_SHARDS, Shard};
@@ -46,14 +51,13 @@ pub use statistics::Estimate;
 pub use sweep::{MAX_RESTARTS, Sweep};
 
 use crate::engine::{Device, Work};
-use crate::search::{Approach, Latent, Method, Space};
+use crate::search::{AnyMethod, Description, Latent, Space, SpaceSettings};
 use crate::world::Problem;
 use crate::{Error, Result};
-use serde::{Deserialize, Serialize};
+use std::ops::ControlFlow;
 
 /// An experiment, with every parameter that its results depend on.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(tag = "command", rename_all = "lowercase")]
+#[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Experiment {
     /// Where single climbs end.
@@ -102,13 +106,17 @@ struct Job<'a> {
     device: &'a Device,
     problem: &'a Problem,
     folder: Option<&'a RunFolder>,
-    progress: &'a mut dyn FnMut(Progress),
+    progress: &'a mut dyn FnMut(Progress) -> ControlFlow<()>,
 }
 
 impl Job<'_> {
     /// Call it after each batch, before anything is written.
     fn check_claim(&self) -> Result<()> {
         self.folder.map_or(Ok(()), RunFolder::check_claim)
+    }
+
+    fn tell(&mut self, progress: Progress) -> Result<()> {
+        (self.progress)(progress).continue_value().ok_or(Error::Cancelled)
     }
 }
 
@@ -136,12 +144,26 @@ impl Experiment {
         }
     }
 
+    /// Where it moves.
+    pub fn space(&self) -> &SpaceSettings {
+        match self {
+            Self::Sweep(sweep) => &sweep.space,
+            Self::Search(runs) => &runs.search.space,
+            Self::Similarity(similarity) => &similarity.space,
+        }
+    }
+
     /// How it uses a model, if it does.
     pub fn latent(&self) -> Option<&Latent> {
+        self.space().latent.as_ref()
+    }
+
+    /// Its method, if it has one.
+    pub fn method(&self) -> Option<&AnyMethod> {
         match self {
-            Self::Sweep(sweep) => sweep.climbing.latent.as_ref(),
-            Self::Search(runs) => runs.search.climbing.latent.as_ref(),
-            Self::Similarity(similarity) => similarity.latent.as_ref(),
+            Self::Sweep(sweep) => Some(&sweep.method),
+            Self::Search(runs) => Some(&runs.search.method),
+            Self::Similarity(_) => None,
         }
     }
 
@@ -159,12 +181,9 @@ impl Experiment {
     }
 
     /// What decides which of its settings have an effect.
-    pub(crate) fn approach(&self) -> Approach {
-        match self {
-            Self::Sweep(sweep) => sweep.climbing.approach(sweep.method, false),
-            Self::Search(runs) => runs.search.climbing.approach(runs.search.method, true),
-            Self::Similarity(similarity) => similarity.climbing().approach(Method::Hc, false),
-        }
+    pub(crate) fn description(&self) -> Description {
+        let describe = |method: &AnyMethod| method.describe(self.setup().first_task());
+        self.method().map_or_else(Similarity::description, describe)
     }
 
     fn check(&self) -> Result<()> {
@@ -187,14 +206,14 @@ impl Experiment {
             Self::Search(runs) => runs.search.budget.saturating_mul(runs.seeds.len() as u64),
             Self::Similarity(_) => 0,
         };
-        let is_latent = self.latent().is_some_and(|latent| latent.space == Space::Latent);
+        let is_latent = self.space().space() == Space::Latent;
         let shards = self.shard().unwrap_or(Shard::WHOLE).count();
         evaluations.saturating_mul(if is_latent { 20 } else { 1 }) / u64::from(shards)
     }
 
     /// Has the `device` compile the kernels for all `problems` while the first of them runs.
     pub fn prepare(&self, device: &Device, problems: &[Problem]) {
-        let is_latent = self.latent().is_some_and(|latent| latent.space == Space::Latent);
+        let is_latent = self.space().space() == Space::Latent;
         if !is_latent && !matches!(self, Self::Similarity(_)) {
             problems.iter().for_each(|problem| device.prepare(problem));
         }
@@ -209,30 +228,42 @@ impl Experiment {
         let (mut results, problems) = (Results::default(), self.problems()?);
         self.prepare(device, &problems);
         for problem in &problems {
-            results.append(self.run_task(device, problem, folder, |_| {})?);
+            results
+                .append(self.run_own(device, problem, folder, &mut |_| ControlFlow::Continue(()))?);
         }
         Ok(results)
     }
 
-    /// Like [`Self::run`] for one of [`Self::problems`], and tells `progress` after each batch.
+    /// Like [`Self::run`] for one of [`Self::problems`], and tells `progress` after each batch. That can
+    /// break off the work, which leaves the folder ready to be completed.
     ///
     /// # Errors
-    /// As for [`Self::run`], and if `problem` is none of the experiment's.
+    /// As for [`Self::run`], if `problem` is none of the experiment's, and if `progress` breaks.
     pub fn run_task(
         &self,
         device: &Device,
         problem: &Problem,
         folder: Option<&RunFolder>,
-        mut progress: impl FnMut(Progress),
+        mut progress: impl FnMut(Progress) -> ControlFlow<()>,
     ) -> Result<Results> {
         self.check()?;
         let (setup, task) = (self.setup(), problem.task());
         if !setup.tasks.contains(&task) || setup.problem(task)? != *problem {
             return Err(Error::Invalid(format!("this {task} problem is none of the experiment's")));
         }
+        self.run_own(device, problem, folder, &mut progress)
+    }
+
+    fn run_own(
+        &self,
+        device: &Device,
+        problem: &Problem,
+        folder: Option<&RunFolder>,
+        progress: &mut dyn FnMut(Progress) -> ControlFlow<()>,
+    ) -> Result<Results> {
         folder.map(|folder| folder.check_holds(self)).transpose()?;
         loop {
-            let job = Job { device, problem, folder, progress: &mut progress };
+            let job = Job { device, problem, folder, progress };
             match self.run_job(job) {
                 // What that GPU gave has been discarded, and the device has gone on without it.
                 Err(Error::WrongAnswer(_)) if device.is_shared() => {}

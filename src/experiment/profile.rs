@@ -3,7 +3,7 @@
 use crate::engine::{Device, Engine, ReferenceEngine, Work};
 use crate::error::check_count;
 use crate::lang::Composition;
-use crate::search::{Climb, HillClimbing, Improvement, LatentWork, Method, Search};
+use crate::search::{Climb, Climbing, Improvement, LatentWork, Search};
 use crate::world::{Problem, Task};
 use crate::{Error, Result};
 use std::time::{Duration, Instant};
@@ -55,29 +55,29 @@ impl Measurement {
 #[derive(Debug)]
 pub struct Profiler {
     problem: Problem,
-    climbing: HillClimbing,
-    method: Method,
-    k: u32,
+    climbing: Climbing,
     restarts: u64,
     /// The climbs, once they have been checked against the reference interpreter.
     checked: Option<Vec<Climb>>,
 }
 
 impl Profiler {
-    /// Prepares to time so many `restarts` with seed 0.
+    /// Prepares to time so many `restarts`. The method may also be HPRL.
     ///
     /// # Errors
     /// If a setting is 0 or past its limit.
-    pub fn new(problem: Problem, climbing: HillClimbing, k: u32, restarts: u64) -> Result<Self> {
-        climbing.check(k)?;
+    pub fn new(problem: Problem, climbing: Climbing, restarts: u64) -> Result<Self> {
         check_count("the number of restarts", restarts, MAX_PROFILED_RESTARTS)?;
-        Ok(Self { problem, climbing, method: Method::Hc, k, restarts, checked: None })
+        let profiler = Self { problem, climbing, restarts, checked: None };
+        if profiler.has_climbs() {
+            profiler.climbing.checked_method(profiler.problem.task())?;
+        }
+        Ok(profiler)
     }
 
-    /// Times CEM, CEBS or HPRL in place of hill climbing.
-    #[must_use]
-    pub fn with_method(self, method: Method) -> Self {
-        Self { method, ..self }
+    /// False for HPRL, whose rounds also set the size of a batch.
+    pub fn has_climbs(&self) -> bool {
+        !self.climbing.method.describe(self.problem.task()).has_rounds
     }
 
     /// Times the climbs on `device`, whose engine is to be called `engine`.
@@ -91,14 +91,14 @@ impl Profiler {
         self.run(device.engine(self.problem.clone())?.as_mut(), 1, 1)?;
         let mut timed = device.engine(self.problem.clone())?;
         let (host_start, start) = (device.host_time(), Instant::now());
-        let (climbs, latent) = self.run(timed.as_mut(), self.k, self.restarts)?;
+        let (climbs, latent) = self.run(timed.as_mut(), self.climbing.k, self.restarts)?;
         let (elapsed, host_time) = (start.elapsed(), device.host_time() - host_start);
 
         let (task, evaluations) =
             (self.problem.task(), climbs.iter().map(|climb| climb.evaluations).sum());
         let is_right = match &self.checked {
             // Devices may decode a near tie differently.
-            Some(checked) if self.climbing.latent.is_none() => climbs == *checked,
+            Some(checked) if self.climbing.space.latent.is_none() => climbs == *checked,
             _ => device.on_workers(|| self.agree_with_reference(&climbs))?,
         };
         if !is_right {
@@ -113,7 +113,7 @@ impl Profiler {
             host_time,
             evaluations,
             work: timed.work(),
-            latent: self.climbing.latent.as_ref().map(|_| latent),
+            latent: self.climbing.space.latent.as_ref().map(|_| latent),
         })
     }
 
@@ -124,27 +124,24 @@ impl Profiler {
         restarts: u64,
     ) -> Result<(Vec<Climb>, LatentWork)> {
         let mut all = Vec::new();
-        if self.method == Method::Hprl {
+        if !self.has_climbs() {
             let budget = (u64::from(k) * restarts).div_ceil(HPRL_SEEDS.len() as u64).max(100);
-            let search = Search {
-                method: self.method,
-                budget,
-                climbing: self.climbing.clone(),
-                ..Search::default()
-            };
+            let Climbing { method, space, batch, .. } = self.climbing.clone();
+            let search = Search { method, space, budget, init: Vec::new(), batch };
             let mut searches = search.start(&HPRL_SEEDS, engine)?;
             while let Some(finished) = searches.advance(engine)? {
-                all.extend(finished.into_iter().map(|own| Climb {
-                    seed: own.seed,
+                all.extend(finished.into_iter().map(|result| Climb {
+                    seed: result.seed,
                     number: 0,
                     k,
-                    evaluations: own.evaluations,
-                    path: own.improvements,
+                    evaluations: result.evaluations,
+                    path: result.improvements,
+                    rounds: result.rounds,
                 }));
             }
             return Ok((all, searches.latent_work()));
         }
-        let mut climbs = self.climbing.runs(self.method, k, 0, 0..restarts)?;
+        let mut climbs = Climbing { k, ..self.climbing.clone() }.start(0..restarts, engine)?;
         while let Some(finished) = climbs.advance(engine)? {
             all.extend(finished);
         }
@@ -160,11 +157,15 @@ impl Profiler {
         };
         let ends: Vec<_> =
             climbs.iter().map(|climb| policy(climb.best())).collect::<Result<_>>()?;
-        let scores = reference.evaluate_composed(&ends)?.into_iter().map(|own| own.score);
+        let scores = reference.evaluate_composed(&ends)?.into_iter().map(|result| result.score);
         let scores_agree = scores.eq(climbs.iter().map(|climb| climb.best().score.clone()));
-        let repeats =
-            if self.climbing.latent.is_some() { 0 } else { CLIMBS_REPEATED.min(self.restarts) };
+        let repeats = if self.climbing.space.latent.is_some() {
+            0
+        } else {
+            CLIMBS_REPEATED.min(self.restarts)
+        };
         Ok(scores_agree
-            && (repeats == 0 || climbs.starts_with(&self.run(&mut reference, self.k, repeats)?.0)))
+            && (repeats == 0
+                || climbs.starts_with(&self.run(&mut reference, self.climbing.k, repeats)?.0)))
     }
 }

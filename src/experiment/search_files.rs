@@ -1,11 +1,10 @@
 //! The files of a search's run folder. The seeds' logs are its record, and all else follows from them.
 
-use super::search_runs::evaluate_in_parts;
-use super::{PolicyReturn, SearchRuns, SeedRun, Step};
-use crate::engine::Device;
+use super::seed_run::{PolicyReturn, SeedRun, Step};
+use crate::engine::{Device, Engine, Evaluation};
 use crate::files::{self, Log, read_csv, read_rows, write_csv};
 use crate::lang::Composition;
-use crate::search::Method;
+use crate::search::Search;
 use crate::world::{Problem, Task};
 use crate::{Error, Result};
 use itertools::Itertools;
@@ -15,6 +14,8 @@ use std::path::{Path, PathBuf};
 
 const RESULTS_FILE: &str = "results.csv";
 const IMPROVEMENTS_FILE: &str = "improvements.csv";
+/// The most episodes whose outcomes are held at once.
+const EPISODES_AT_ONCE: usize = 1 << 20;
 /// A spreadsheet may have saved a return with just two decimals.
 const ROUNDING: f64 = 0.005 + 1e-9;
 
@@ -59,33 +60,6 @@ struct ImprovementRow {
     evaluations: u64,
     best_return: f64,
     best_program: Composition,
-}
-
-/// A [`Step`] as a row.
-#[derive(Serialize, Deserialize)]
-pub(super) struct StepRow {
-    num_evaluations: u64,
-    best_reward: f64,
-    best_program: Composition,
-}
-
-impl From<Step> for StepRow {
-    fn from(step: Step) -> Self {
-        let Step { num_evaluations, best_reward, .. } = step;
-        Self { num_evaluations, best_reward, best_program: step.policy() }
-    }
-}
-
-impl From<StepRow> for Step {
-    fn from(StepRow { num_evaluations, best_reward, best_program }: StepRow) -> Self {
-        let mut later_programs = best_program.into_programs();
-        Self {
-            num_evaluations,
-            best_reward,
-            best_program: later_programs.remove(0),
-            later_programs,
-        }
-    }
 }
 
 /// What a finished search leaves.
@@ -138,17 +112,18 @@ fn damaged(path: &Path, cause: impl std::fmt::Display, seed: u64) -> Error {
 /// which gives back any digits that a spreadsheet has dropped.
 pub(super) fn read_logs(
     folder: &Path,
-    runs: &SearchRuns,
+    search: &Search,
+    seeds: impl Iterator<Item = u64>,
     problem: &Problem,
     device: &Device,
 ) -> Result<BTreeMap<u64, SeedLog>> {
-    let (task, budget, mut logs) = (problem.task(), runs.search.budget, BTreeMap::new());
+    let (task, budget, mut logs) = (problem.task(), search.budget, BTreeMap::new());
     let engine = &mut *device.without_gpu().engine(problem.clone())?;
-    for seed in runs.own_seeds(task).filter(|&seed| is_finished(folder, task, seed)) {
+    for seed in seeds.filter(|&seed| is_finished(folder, task, seed)) {
         let (path, policy) = (seed_file(folder, task, seed), policy_file(folder, task, seed));
         let mut steps: Vec<Step> = read_csv(&path)?;
         let policies = steps.iter().map(Step::policy).collect_vec();
-        let returns = evaluate_in_parts(engine, &policies, |own| own.score.to_f64())?;
+        let returns = evaluate_in_parts(engine, &policies, |result| result.score.to_f64())?;
         for (step, right) in steps.iter_mut().zip(returns) {
             let stated = std::mem::replace(&mut step.best_reward, right);
             if !(right - ROUNDING..=right + ROUNDING).contains(&stated) {
@@ -167,7 +142,7 @@ pub(super) fn read_logs(
         let policy_returns = if policy.exists() { read_csv(&policy)? } else { Vec::new() };
         let log = SeedLog { steps, policy_returns };
         let last_round = log.policy_returns.last().map(|round| round.evaluations);
-        if runs.search.method == Method::Hprl && last_round != Some(log.evaluations(budget)) {
+        if search.method.describe(task).has_rounds && last_round != Some(log.evaluations(budget)) {
             return Err(damaged(&policy, "it lacks the search's last round", seed));
         }
         logs.insert(seed, log);
@@ -265,4 +240,17 @@ pub(super) fn write_summaries(folder: &Path, tasks: &[Task], mut all: Vec<&SeedR
         held_out_states: run.held_out_states,
     });
     write_csv(&folder.join(RESULTS_FILE), results)
+}
+
+/// What `keep` takes from each policy's evaluation, which has an outcome for every state.
+pub(super) fn evaluate_in_parts<T>(
+    engine: &mut dyn Engine,
+    policies: &[Composition],
+    keep: fn(&Evaluation) -> T,
+) -> Result<Vec<T>> {
+    let mut kept = Vec::new();
+    for part in policies.chunks(EPISODES_AT_ONCE.div_ceil(engine.problem().states().len())) {
+        kept.extend(engine.evaluate_composed(part)?.iter().map(keep));
+    }
+    Ok(kept)
 }

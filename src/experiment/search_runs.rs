@@ -1,30 +1,26 @@
 //! Searches for many seeds, as in the thesis's Table 4.1 and Figures 4.1 and 4.2.
 
-use super::search_files::{self, SeedLog, SeedWriter, StepRow};
+use super::search_files::{self, SeedLog, SeedWriter, evaluate_in_parts};
+use super::seed_run::{PolicyReturn, SeedRun, Step};
 use super::snapshot::Snapshots;
 use super::{Job, Progress, Setup, Shard, discarding_if_wrong};
-use crate::engine::{Device, Engine, Evaluation};
+use crate::engine::Device;
 use crate::error::check_count;
-use crate::lang::{Composition, Program};
 use crate::search::{Search, SearchResult};
 use crate::world::{Maps, Problem, Task};
 use crate::{Error, Result};
 use itertools::Itertools;
-use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::path::Path;
 
 /// The most seeds that an experiment may have.
 pub const MAX_SEEDS: u64 = 100_000;
-/// The most episodes whose outcomes are held at once.
-const EPISODES_AT_ONCE: usize = 1 << 20;
 
 /// A search for each task and seed.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct SearchRuns {
     /// The tasks and states.
-    #[serde(flatten)]
     pub setup: Setup,
     /// The states on which the best programs are tested, in place of
     /// [`HELD_OUT_STATES`](super::HELD_OUT_STATES). A search on maps has no others.
@@ -32,81 +28,9 @@ pub struct SearchRuns {
     /// The seeds, in rising order.
     pub seeds: Vec<u64>,
     /// The method and its settings.
-    #[serde(flatten)]
     pub search: Search,
     /// Runs just this share of the searches, which are dealt out in turn.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub shard: Option<Shard>,
-}
-
-/// The search of one task and seed.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct SeedRun {
-    /// The task.
-    pub task: Task,
-    /// The seed.
-    pub seed: u64,
-    /// The budget, or the evaluation that found a return of 1.
-    pub evaluations: u64,
-    /// The best program's mean return on the held-out states, if there are any.
-    pub held_out_return: Option<f64>,
-    /// How many there are: those that differ from every state that was searched.
-    pub held_out_states: usize,
-    /// The best program's episodes on the searched states that the call limit ended.
-    pub at_call_limit: usize,
-    /// The same on the held-out states.
-    pub held_out_at_call_limit: usize,
-    /// Each improvement, in order.
-    pub steps: Vec<Step>,
-    /// For HPRL, how its policy did as it learned, from the first round to the last.
-    pub policy_returns: Vec<PolicyReturn>,
-}
-
-/// How HPRL's policy did in a round.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct PolicyReturn {
-    /// The evaluations made by the round's end.
-    pub evaluations: u64,
-    /// The mean return of the lists that the policy drew.
-    pub mean_return: f64,
-}
-
-impl SeedRun {
-    /// The last improvement.
-    pub fn best(&self) -> &Step {
-        self.steps.last().expect("a search finds at least one program")
-    }
-
-    /// The best return after so many evaluations: -1, the lowest, if none of them was valid.
-    pub fn best_return_after(&self, evaluations: u64) -> f64 {
-        let made = self.steps.partition_point(|step| step.num_evaluations <= evaluations);
-        self.steps[..made].last().map_or(-1.0, |step| step.best_reward)
-    }
-}
-
-/// An improvement, under the names that the original code's logs give its columns.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(from = "StepRow", into = "StepRow")]
-#[non_exhaustive]
-pub struct Step {
-    /// Which evaluation found it.
-    pub num_evaluations: u64,
-    /// Its mean return.
-    pub best_reward: f64,
-    /// The program.
-    pub best_program: Program,
-    /// In HPRL, the programs that run after it.
-    pub later_programs: Vec<Program>,
-}
-
-impl Step {
-    /// All its programs.
-    pub fn policy(&self) -> Composition {
-        let programs = [&self.best_program].into_iter().chain(&self.later_programs);
-        Composition::new(programs.cloned().collect()).expect("a search's lists are short")
-    }
 }
 
 impl SearchRuns {
@@ -117,8 +41,8 @@ impl SearchRuns {
     }
 
     pub(super) fn own_seeds(&self, task: Task) -> impl Iterator<Item = u64> + Clone {
-        let earlier =
-            self.setup.tasks.iter().position(|&own| own == task).unwrap_or(0) * self.seeds.len();
+        let earlier = self.setup.tasks.iter().position(|&listed| listed == task).unwrap_or(0)
+            * self.seeds.len();
         let shard = self.shard.unwrap_or(Shard::WHOLE);
         (earlier..)
             .zip(&self.seeds)
@@ -137,7 +61,15 @@ impl SearchRuns {
 
     pub(super) fn run(&self, mut job: Job) -> Result<Vec<SeedRun>> {
         let (task, path) = (job.problem.task(), job.folder.map(|folder| folder.path()));
-        let read = |path| search_files::read_logs(path, self, job.problem, job.device);
+        let read = |path| {
+            search_files::read_logs(
+                path,
+                &self.search,
+                self.own_seeds(task),
+                job.problem,
+                job.device,
+            )
+        };
         let mut logs = path.map(read).transpose()?.unwrap_or_default();
         let missing = self.own_seeds(task).filter(|seed| !logs.contains_key(seed)).collect_vec();
         discarding_if_wrong(self.complete(&missing, &mut logs, &mut job), || {
@@ -166,7 +98,8 @@ impl SearchRuns {
                 continue;
             }
             let problem = &self.setup.problem(task)?;
-            let logs = search_files::read_logs(path, self, problem, device)?;
+            let logs =
+                search_files::read_logs(path, &self.search, self.own_seeds(task), problem, device)?;
             finished += logs.len();
             if logs.len() == self.own_seeds(task).count() {
                 runs.extend(self.test(logs, problem, device)?);
@@ -185,7 +118,9 @@ impl SearchRuns {
         let best = logs.values().map(|log| log.best().policy()).collect_vec();
         let test_on = |problem: Problem| {
             let engine = &mut *device.without_gpu().engine(problem)?;
-            evaluate_in_parts(engine, &best, |own| (own.score.to_f64(), own.at_call_limit()))
+            evaluate_in_parts(engine, &best, |result| {
+                (result.score.to_f64(), result.at_call_limit())
+            })
         };
         let (searched, held_out) = (test_on(problem.clone())?, self.held_out(problem)?);
         let held_out_states = held_out.as_ref().map_or(0, |problem| problem.states().len());
@@ -194,10 +129,10 @@ impl SearchRuns {
             task: problem.task(),
             seed,
             evaluations: log.evaluations(self.search.budget),
-            held_out_return: held_out.get(index).map(|own| own.0),
+            held_out_return: held_out.get(index).map(|tested| tested.0),
             held_out_states,
             at_call_limit: searched[index].1,
-            held_out_at_call_limit: held_out.get(index).map_or(0, |own| own.1),
+            held_out_at_call_limit: held_out.get(index).map_or(0, |tested| tested.1),
             steps: log.steps,
             policy_returns: log.policy_returns,
         };
@@ -230,11 +165,12 @@ impl SearchRuns {
                 logs.insert(seed, log);
             }
             snapshots.keep(|| searches.snapshot().map(Some))?;
-            let running = (searches.evaluations() - of_finished) as f64 / self.search.budget as f64;
+            let running = searches.evaluations().saturating_sub(of_finished) as f64
+                / self.search.budget as f64;
             let (done, evaluations) =
                 ((logs.len() as f64 + running) / seeds, searches.evaluations());
             let evaluations = evaluations.saturating_sub(resumed);
-            (job.progress)(Progress { done, evaluations, work: engine.work() });
+            job.tell(Progress { done, evaluations, work: engine.work() })?;
         }
         snapshots.remove()
     }
@@ -246,19 +182,6 @@ impl SearchRuns {
         }
         search_files::write_summaries(out, &self.setup.tasks, runs)
     }
-}
-
-/// What `keep` takes from each policy's evaluation, which has an outcome for every state.
-pub(super) fn evaluate_in_parts<T>(
-    engine: &mut dyn Engine,
-    policies: &[Composition],
-    keep: fn(&Evaluation) -> T,
-) -> Result<Vec<T>> {
-    let mut kept = Vec::new();
-    for part in policies.chunks(EPISODES_AT_ONCE.div_ceil(engine.problem().states().len())) {
-        kept.extend(engine.evaluate_composed(part)?.iter().map(keep));
-    }
-    Ok(kept)
 }
 
 fn log_of(result: SearchResult) -> SeedLog {

@@ -4,11 +4,12 @@ use super::{Experiment, Results, Setup, Sweep};
 use crate::engine::{Device, Engine, Evaluation, Neighbour, ReferenceEngine, Scan, Work};
 use crate::lang::{Action, Composition, Mutation, Program, Sampler, Statement};
 use crate::random::StepKey;
-use crate::search::HillClimbing;
+use crate::search::Climbing;
 use crate::world::{Problem, Score, Size, Task};
 use crate::{Error, Result};
 use itertools::Itertools;
 use std::collections::BTreeMap;
+use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
 /// Those of the main job, `sweep --k 1000`.
@@ -144,9 +145,10 @@ impl SelfTest {
         experiment.prepare(device, &problems);
         for problem in &problems {
             let mut last = Work::default();
-            results.append(
-                experiment.run_task(device, problem, None, |progress| last = progress.work)?,
-            );
+            results.append(experiment.run_task(device, problem, None, |progress| {
+                last = progress.work;
+                ControlFlow::Continue(())
+            })?);
             work += last;
         }
         let elapsed = start.elapsed();
@@ -170,7 +172,7 @@ impl Check {
 impl Case {
     fn new(problem: Problem, cpu: &Device) -> Result<Self> {
         let (mut engine, mut programs) = (cpu.engine(problem.clone())?, Vec::new());
-        let mut climbs = HillClimbing::default().climbs(250, 1, 0..CLIMBS)?;
+        let mut climbs = Climbing::new(250, 1).start(0..CLIMBS, engine.as_ref())?;
         while let Some(finished) = climbs.advance(engine.as_mut())? {
             programs
                 .extend(finished.into_iter().flat_map(|climb| climb.path).map(|step| step.program));

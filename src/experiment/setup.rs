@@ -1,15 +1,12 @@
 //! The tasks and states of an experiment.
 
-use crate::world::definition::Definition;
 use crate::world::{Maps, Problem, ProblemBuilder, Rules, Size, Task, default_max_calls};
 use crate::{Error, Result};
 use itertools::Itertools;
-use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
 /// The settings of one [`Problem`] for each of several tasks.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(into = "Stored", try_from = "Stored")]
+#[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Setup {
     /// The tasks, in the order in which they are run. No two may have the same name.
@@ -80,7 +77,12 @@ impl Setup {
         Ok(())
     }
 
-    fn size(&self, task: Task) -> Size {
+    /// For what is the same on all tasks. A set-up with none is refused before it is used.
+    pub(super) fn first_task(&self) -> Task {
+        self.tasks.first().copied().unwrap_or(Task::Maze)
+    }
+
+    pub(super) fn size(&self, task: Task) -> Size {
         self.sizes.get(&task).copied().unwrap_or(task.default_size())
     }
 
@@ -98,63 +100,5 @@ impl Setup {
             .states(self.states)
             .crashable(self.crashable);
         self.max_calls.map_or(builder, |limit| builder.max_calls(limit))
-    }
-}
-
-/// A set-up in a manifest, which names each task and holds the files of those that are not built in.
-#[derive(Serialize, Deserialize)]
-struct Stored {
-    tasks: Vec<String>,
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    task_files: BTreeMap<String, StoredFile>,
-    #[serde(default)]
-    rules: Rules,
-    #[serde(default)]
-    sizes: BTreeMap<String, Size>,
-    #[serde(default)]
-    first_state: u32,
-    #[serde(default)]
-    states: u32,
-    maps: Option<Maps>,
-    crashable: bool,
-    max_calls: Option<u32>,
-}
-
-#[derive(Serialize, Deserialize)]
-struct StoredFile {
-    sha256: String,
-    text: String,
-}
-
-impl From<Setup> for Stored {
-    fn from(setup: Setup) -> Self {
-        let sizes = setup.tasks.iter().map(|&task| (task.to_string(), setup.size(task))).collect();
-        let Setup { tasks, rules, first_state, states, maps, crashable, max_calls, .. } = setup;
-        let file = |task: &Task| {
-            let Definition { sha256, text, .. } = task.definition(rules);
-            (task.to_string(), StoredFile { sha256: sha256.clone(), text: text.clone() })
-        };
-        let task_files =
-            tasks.iter().filter(|task| matches!(task, Task::File(_))).map(file).collect();
-        let tasks = tasks.iter().map(Task::to_string).collect();
-        Self { tasks, task_files, rules, sizes, first_state, states, maps, crashable, max_calls }
-    }
-}
-
-impl TryFrom<Stored> for Setup {
-    type Error = Error;
-
-    fn try_from(stored: Stored) -> Result<Self> {
-        let task = |name: &String| {
-            stored
-                .task_files
-                .get(name)
-                .map_or_else(|| name.parse(), |file| Task::from_toml(name, &file.text))
-        };
-        let tasks: Vec<Task> = stored.tasks.iter().map(task).try_collect()?;
-        let size = |&task: &Task| Some((task, *stored.sizes.get(task.name())?));
-        let sizes = tasks.iter().filter_map(size).collect();
-        let Stored { rules, first_state, states, maps, crashable, max_calls, .. } = stored;
-        Ok(Self { tasks, rules, sizes, first_state, states, maps, crashable, max_calls })
     }
 }

@@ -5,9 +5,9 @@ use crate::engine::cpu::machine::Machine;
 use crate::error::check_count;
 use crate::files::{Log, read_log};
 use crate::lang::compiler::Compiler;
-use crate::lang::{Action, Program, Sampler};
+use crate::lang::{Action, Program};
 use crate::random::StepKey;
-use crate::search::{HillClimbing, Latent, Method, Terrain};
+use crate::search::{Description, SearchSpace, SpaceSettings};
 use crate::world::{Problem, RandomMaps, Task};
 use crate::{Error, Result};
 use rayon::prelude::*;
@@ -21,12 +21,11 @@ const CHAINS_FILE: &str = "chains.csv";
 const CHAINS_AT_ONCE: usize = 256;
 
 /// Chains of mutations, each compared with the program at its start.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Similarity {
     /// Its task is RandomMap. Unless it has maps, each chain gets `states` fresh ones, from the
     /// generator whose seed is `first_state` plus the chain's number.
-    #[serde(flatten)]
     pub setup: Setup,
     /// The number of chains.
     pub chains: u64,
@@ -34,26 +33,15 @@ pub struct Similarity {
     pub mutations: u32,
     /// The seed.
     pub seed: u64,
-    /// What draws the programs.
-    #[serde(flatten)]
-    pub sampler: Sampler,
-    /// The model, for chains that move in its latent space or start from there.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub latent: Option<Latent>,
+    /// Where the chains move.
+    pub space: SpaceSettings,
 }
 
 /// The thesis's set-up: 1,000 chains of 10 mutations, on 32 maps with a limit of 100 calls.
 impl Default for Similarity {
     fn default() -> Self {
         let setup = Setup { max_calls: Some(100), ..Setup::new(&[Task::RandomMap], 32) };
-        Self {
-            setup,
-            chains: 1000,
-            mutations: 10,
-            seed: 0,
-            sampler: Sampler::default(),
-            latent: None,
-        }
+        Self { setup, chains: 1000, mutations: 10, seed: 0, space: SpaceSettings::default() }
     }
 }
 
@@ -87,16 +75,15 @@ impl SimilarityPoint {
 
 impl Similarity {
     /// A chain moves as a climb does.
-    pub(super) fn climbing(&self) -> HillClimbing {
-        let (sampler, latent) = (self.sampler.clone(), self.latent.clone());
-        HillClimbing { sampler, latent, ..HillClimbing::default() }
+    pub(super) fn description() -> Description {
+        Description { space: None, ..Description::new(Task::RandomMap) }
     }
 
     pub(super) fn check(&self) -> Result<()> {
         if self.setup.tasks != [Task::RandomMap] {
             return Err(Error::Invalid("similarity is measured on RandomMap alone".into()));
         }
-        self.climbing().check_runs(Method::Hc, 1)?;
+        self.space.check("similarity", &Self::description())?;
         check_count("the number of chains", self.chains, MAX_RESTARTS)?;
         check_count("the number of mutations", self.mutations.into(), MAX_MUTATIONS.into())
     }
@@ -126,19 +113,18 @@ impl Similarity {
         Ok(points)
     }
 
-    pub(super) fn run(&self, job: Job) -> Result<Vec<SimilarityPoint>> {
+    pub(super) fn run(&self, mut job: Job) -> Result<Vec<SimilarityPoint>> {
         let folder = job.folder.map(|folder| folder.path());
         let mut points = self.points(folder)?;
         let mut log = folder.map(|folder| Log::new(folder.join(CHAINS_FILE)));
         let (problem, start) = (job.problem, points[points.len() - 1].similarity.count());
-        let sigma = self.latent.as_ref().map_or(0.0, |latent| latent.sweep_sigma(Task::RandomMap));
-        let terrain = Terrain::new(&self.climbing(), sigma, Some(job.device))?;
+        let space = SearchSpace::new(&self.space, Self::description().sigma, Some(job.device))?;
         let key =
             |climb| StepKey { seed: self.seed, stream: Task::RandomMap.stream(), climb, step: 0 };
         for first in (start..self.chains).step_by(CHAINS_AT_ONCE) {
             let end = self.chains.min(first + CHAINS_AT_ONCE as u64);
             let keys: Vec<_> = (first..end).map(key).collect();
-            let chains = keys.par_iter().zip(terrain.chains(&keys, self.mutations)?);
+            let chains = keys.par_iter().zip(space.chains(&keys, self.mutations)?);
             let chains = chains.with_min_len(16).map_init(
                 || Machine::new(problem),
                 |machine, (key, programs)| self.compare(machine, problem, key.climb, &programs),
@@ -157,7 +143,7 @@ impl Similarity {
             log.as_mut().map(Log::flush).transpose()?;
             let (done, evaluations) =
                 (end as f64 / self.chains as f64, (end - start) * u64::from(self.mutations + 1));
-            (job.progress)(Progress { done, evaluations, ..Progress::default() });
+            job.tell(Progress { done, evaluations, ..Progress::default() })?;
         }
         Ok(points)
     }
@@ -174,7 +160,7 @@ impl Similarity {
         let codes: Vec<_> = compilers
             .iter_mut()
             .zip(programs)
-            .map(|(compiler, own)| compiler.compile(own))
+            .map(|(compiler, program)| compiler.compile(program))
             .collect();
         let mut fresh =
             RandomMaps::new(problem.size(), self.setup.first_state.wrapping_add(chain as u32))?;

@@ -5,7 +5,7 @@ use super::{Convergence, Job, Progress, Setup, Shard, discarding_if_wrong};
 use crate::error::check_count;
 use crate::files::{Log, read_log, write_grouped};
 use crate::lang::Program;
-use crate::search::{Accept, Climb, HillClimbing, Method};
+use crate::search::{AnyMethod, Climb, Climbing, HillClimbing, SpaceSettings};
 use crate::world::{Score, Task};
 use crate::{Error, Result};
 use itertools::Itertools;
@@ -23,11 +23,10 @@ pub const MAX_RESTARTS: u64 = 1_000_000_000;
 const CLIMBS_FILE: &str = "climbs.csv";
 
 /// Independent climbs from random programs, for each task and K.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Sweep {
     /// The tasks and states.
-    #[serde(flatten)]
     pub setup: Setup,
     /// The values of K, in rising order.
     pub k: Vec<u32>,
@@ -35,19 +34,14 @@ pub struct Sweep {
     pub restarts: u64,
     /// The seed.
     pub seed: u64,
-    /// How climbs move.
-    #[serde(flatten)]
-    pub climbing: HillClimbing,
-    /// Hill climbing, or else CEM or CEBS, whose population is K.
-    #[serde(default, skip_serializing_if = "is_hill_climbing")]
-    pub method: Method,
+    /// Hill climbing, or else CEM or CEBS, whose population is K. The method's own K stays at its default.
+    pub method: AnyMethod,
+    /// Where the climbs move.
+    pub space: SpaceSettings,
+    /// The most programs that an engine is given at once, if not its own choice. It changes no result.
+    pub batch: Option<u32>,
     /// Runs just this stretch of each task's climbs.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub shard: Option<Shard>,
-}
-
-fn is_hill_climbing(method: &Method) -> bool {
-    *method == Method::Hc
 }
 
 /// A row of climbs.csv.
@@ -98,8 +92,15 @@ impl Row {
 impl Sweep {
     /// 10,000 climbs with K = 250 and seed 0.
     pub fn new(setup: Setup) -> Self {
-        let (climbing, method) = Default::default();
-        Self { setup, k: vec![250], restarts: 10_000, seed: 0, climbing, method, shard: None }
+        let (method, space) = (HillClimbing::default(), SpaceSettings::default());
+        let (k, method) = (vec![method.k], method.into());
+        Self { setup, k, restarts: 10_000, seed: 0, method, space, batch: None, shard: None }
+    }
+
+    /// Its climbs with one `k`.
+    pub fn climbing(&self, k: u32) -> Climbing {
+        let (method, space) = (self.method.clone(), self.space.clone());
+        Climbing { method, space, k, seed: self.seed, batch: self.batch }
     }
 
     pub(super) fn own_climbs(&self) -> Range<u64> {
@@ -109,11 +110,7 @@ impl Sweep {
     /// The values of K that one pass over the climbs serves. A first-improvement climb holds the
     /// climbs of all smaller K as its prefixes.
     fn per_pass(&self) -> usize {
-        if (self.method, self.climbing.accept) == (Method::Hc, Accept::First) {
-            self.k.len()
-        } else {
-            1
-        }
+        if self.method.describe(self.setup.first_task()).has_prefixes { self.k.len() } else { 1 }
     }
 
     /// Writes the rows of all `shards`, which are in order, as one run would have.
@@ -131,7 +128,9 @@ impl Sweep {
         if self.k.is_empty() || !self.k.is_sorted_by(|a, b| a < b) {
             return Err(Error::Invalid("a sweep needs values of K in rising order".into()));
         }
-        self.k.iter().try_for_each(|&k| self.climbing.check_runs(self.method, k))?;
+        for (&k, &task) in self.k.iter().cartesian_product(&self.setup.tasks) {
+            self.climbing(k).checked_method(task)?;
+        }
         check_count("the number of restarts", self.restarts, MAX_RESTARTS)
     }
 
@@ -150,10 +149,14 @@ impl Sweep {
             let fault = |what| {
                 Error::file(&path, format!("climb {climb} of {task} with K = {k} is {what}"))
             };
-            let place =
-                tasks.iter().position(|own| own.name() == task).zip(self.k.binary_search(&k).ok());
+            let place = tasks
+                .iter()
+                .position(|listed| listed.name() == task)
+                .zip(self.k.binary_search(&k).ok());
             let Some(tally) = place.map(|(task, k)| &mut tallies[task * self.k.len() + k]) else {
-                match self.setup.tasks.iter().any(|own| own.name() == task) && self.k.contains(&k) {
+                match self.setup.tasks.iter().any(|listed| listed.name() == task)
+                    && self.k.contains(&k)
+                {
                     true => continue,
                     false => return Err(fault("from another run")),
                 }
@@ -167,8 +170,8 @@ impl Sweep {
     }
 
     pub(super) fn run(&self, job: Job) -> Result<Vec<Convergence>> {
-        let (folder, own) = (job.folder.map(|folder| folder.path()), self.own_climbs());
-        if own.is_empty() {
+        let (folder, share) = (job.folder.map(|folder| folder.path()), self.own_climbs());
+        if share.is_empty() {
             return Ok(Vec::new());
         }
         let mut tallies = self.tallies(&[job.problem.task()], folder)?;
@@ -186,43 +189,43 @@ impl Sweep {
     /// Runs the climbs that the `tallies` lack.
     fn complete(
         &self,
-        job: Job,
+        mut job: Job,
         tallies: &mut [Convergence],
         mut log: Option<&mut Log<Row>>,
         snapshots: &mut Snapshots,
     ) -> Result<()> {
         let mut engine = job.device.engine(job.problem.clone())?;
-        let (own, per_pass) = (self.own_climbs(), self.per_pass());
+        let (share, per_pass) = (self.own_climbs(), self.per_pass());
         let passes = (self.k.len() / per_pass) as f64;
         let mut earlier_evaluations = 0;
         for (pass, tallies) in tallies.chunks_mut(per_pass).enumerate() {
-            let mut next = own.start + tallies.iter().map(Convergence::restarts).min().unwrap_or(0);
+            let mut next =
+                share.start + tallies.iter().map(Convergence::restarts).min().unwrap_or(0);
             let largest_k = tallies[per_pass - 1].k();
-            let mut climbs =
-                self.climbing.runs(self.method, largest_k, self.seed, next..own.end)?;
+            let mut climbs = self.climbing(largest_k).start(next..share.end, engine.as_ref())?;
             let (mut waiting, mut started_earlier) = (BTreeMap::new(), climbs.started() + 1);
             let mut resumed = Some(climbs.resume(&snapshots.read().unwrap_or_default()));
             while let Some(finished) = resumed
                 .take()
-                .map_or_else(|| climbs.advance(engine.as_mut()), |own| Ok(Some(own)))?
+                .map_or_else(|| climbs.advance(engine.as_mut()), |stored| Ok(Some(stored)))?
             {
                 job.check_claim()?;
                 waiting.extend(finished.into_iter().map(|climb| (climb.number, climb)));
                 while let Some(climb) = waiting.remove(&next) {
-                    record(&climb, own.start, tallies, log.as_deref_mut());
+                    record(&climb, share.start, tallies, log.as_deref_mut());
                     next += 1;
                 }
                 log.as_deref_mut().map(Log::flush).transpose()?;
                 // Of use only if a climb outlasts the time between two snapshots.
                 snapshots.keep(|| {
                     let is_slow = next < std::mem::replace(&mut started_earlier, climbs.started());
-                    Ok(is_slow.then(|| climbs.snapshot(waiting.values())))
+                    is_slow.then(|| climbs.snapshot(waiting.values())).transpose()
                 })?;
-                let finished =
-                    (next - own.start + waiting.len() as u64) as f64 / (own.end - own.start) as f64;
+                let finished = (next - share.start + waiting.len() as u64) as f64
+                    / (share.end - share.start) as f64;
                 let evaluations = earlier_evaluations + climbs.evaluations();
                 let done = (pass as f64 + finished) / passes;
-                (job.progress)(Progress { done, evaluations, work: engine.work() });
+                job.tell(Progress { done, evaluations, work: engine.work() })?;
             }
             earlier_evaluations += climbs.evaluations();
         }

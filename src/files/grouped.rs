@@ -38,7 +38,12 @@ pub fn write_grouped<T: Serialize + DeserializeOwned, G: Ord>(
             {
                 writer.serialize(row?).in_file(out)?;
             }
-            let end = writer.into_inner().in_file(out)?.stream_position().in_file(out)?;
+            let end = writer
+                .into_inner()
+                .map_err(|error| error.into_error())
+                .in_file(out)?
+                .stream_position()
+                .in_file(out)?;
             stretches.entry(group).or_default().push(start..end);
         }
     }

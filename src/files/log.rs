@@ -78,7 +78,7 @@ impl<T: Serialize + DeserializeOwned> Log<T> {
         let is_known = |name: &&str| {
             name.is_empty()
                 || name.starts_with("unnamed: ")
-                || header.trim_end().split(',').any(|own| own == *name)
+                || header.trim_end().split(',').any(|column| column == *name)
         };
         if let Some(name) = column_names(path)?.iter().find(|name| !is_known(name)) {
             let reason =

@@ -161,8 +161,8 @@ impl BatchGrower {
         let (Neighbourhood { sampler, parent, sites, .. }, lanes) = (neighbourhood, S::u8s::LEN);
         let (limits, bounds) = (sampler.grammar.limits, sampler.bounds(parent, &sites[0]));
         let mut generators = [Generators::new(simd, key, first); 4];
-        for (part, own) in generators.iter_mut().enumerate().skip(1) {
-            *own = Generators::new(simd, key, first.wrapping_add((part * lanes / 4) as u32));
+        for (part, generator) in generators.iter_mut().enumerate().skip(1) {
+            *generator = Generators::new(simd, key, first.wrapping_add((part * lanes / 4) as u32));
         }
 
         let zero = S::u8s::splat(simd, 0);
@@ -179,9 +179,11 @@ impl BatchGrower {
                 choice,
             );
             let mut tokens = is_leaf.select(zero + 1, zero);
-            for ([outcomes, all_tokens], own) in self.outcomes.iter().zip(BRANCHING) {
-                outcome = choice.simd_eq(own).select(look_up(simd, outcomes, interval), outcome);
-                tokens = choice.simd_eq(own).select(look_up(simd, all_tokens, interval), tokens);
+            for ([outcomes, all_tokens], branching) in self.outcomes.iter().zip(BRANCHING) {
+                outcome =
+                    choice.simd_eq(branching).select(look_up(simd, outcomes, interval), outcome);
+                tokens =
+                    choice.simd_eq(branching).select(look_up(simd, all_tokens, interval), tokens);
             }
             let (is_control, is_sequence) =
                 ((outcome & IS_CONTROL).simd_ne(0), (outcome & IS_SEQUENCE).simd_ne(0));
@@ -198,10 +200,10 @@ impl BatchGrower {
                 is_sequence.select(place + (SEQUENCE + CHAIN), (place & NESTING) + (1 + CHAIN));
             place = is_leaf.select(stack[0], inside);
             let (pushes, pops, old) = (is_control | is_sequence, outcome.simd_ge(POPS), stack);
-            for (index, own) in stack.iter_mut().enumerate() {
+            for (index, level) in stack.iter_mut().enumerate() {
                 let (above, below) =
                     (if index == 0 { inside } else { old[index - 1] }, old[(index + 1) % STACK]);
-                *own = pushes.select(above, pops.select(below, *own));
+                *level = pushes.select(above, pops.select(below, *level));
             }
 
             let is_full = place.simd_ge(bounds.max_chain as u8 * CHAIN);
@@ -218,10 +220,10 @@ impl BatchGrower {
                 fails.select(zero + SITE, is_banned.select(next | NO_CONTROL as u8, next)),
             );
 
-            for (own, table) in
+            for (register, table) in
                 [&mut choice, &mut place, &mut room, &mut banned_from].into_iter().zip(&self.sites)
             {
-                *own = is_root.select(look_up_site(simd, table, drawn_site), *own);
+                *register = is_root.select(look_up_site(simd, table, drawn_site), *register);
             }
             stack[0] = is_root.select(zero + NO_PLACE, stack[0]);
             (site, start) =
@@ -230,8 +232,8 @@ impl BatchGrower {
                 break;
             }
         }
-        for (bytes, own) in self.results.iter_mut().zip([site, start, end]) {
-            own.store_slice(&mut bytes[..lanes]);
+        for (bytes, vector) in self.results.iter_mut().zip([site, start, end]) {
+            vector.store_slice(&mut bytes[..lanes]);
         }
         lanes
     }

@@ -60,7 +60,7 @@ pub(super) const LIMIT: u32 = 128;
 /// How a choice has come out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(align(32))]
-pub(super) struct Outcome {
+pub(super) struct Drawn {
     pub node: Node,
     /// False if it has chosen just the kind of a leaf, which the next choice makes.
     pub is_node: bool,
@@ -81,7 +81,7 @@ pub(super) struct Draws {
     ends: [u32; INTERVALS],
     /// For a number's highest bits, the first interval that it can be in.
     guide: [u8; 1 << GUIDE_BITS],
-    outcomes: [[Outcome; INTERVALS]; CHOICES],
+    outcomes: [[Drawn; INTERVALS]; CHOICES],
 }
 
 /// The weights of `Grammar`'s statements, actions, conditions and perceptions.
@@ -90,9 +90,9 @@ type Weights = ([u32; 6], [u32; 5], [u32; 2], [u32; 5]);
 impl Draws {
     pub fn new(weights: Weights) -> Self {
         let options: [_; CHOICES] = std::array::from_fn(|choice| options(weights, choice));
-        let starts = options.iter().flat_map(|own| {
-            let total: u64 = own.iter().map(|&(weight, ..)| u64::from(weight)).sum();
-            own.iter().scan(0, move |sum, &(weight, ..)| {
+        let starts = options.iter().flat_map(|choices| {
+            let total: u64 = choices.iter().map(|&(weight, ..)| u64::from(weight)).sum();
+            choices.iter().scan(0, move |sum, &(weight, ..)| {
                 Some((std::mem::replace(sum, *sum + u64::from(weight)) << 32).div_ceil(total))
             })
         });
@@ -103,13 +103,14 @@ impl Draws {
         });
         let guide =
             |top| ends.partition_point(|&end| end < (top as u32) << (32 - GUIDE_BITS)) as u8;
-        let outcomes = options.each_ref().map(|own| ends.map(|number| outcome(own, number)));
+        let outcomes =
+            options.each_ref().map(|choices| ends.map(|number| outcome(choices, number)));
         Self { ends, guide: std::array::from_fn(guide), outcomes }
     }
 
     /// What `number` makes of a choice.
     #[inline(always)]
-    pub fn outcome(&self, number: u32, choice: usize) -> &Outcome {
+    pub fn outcome(&self, number: u32, choice: usize) -> &Drawn {
         let mut interval = usize::from(self.guide[(number >> (32 - GUIDE_BITS)) as usize]);
         while number > self.ends[interval % INTERVALS] {
             std::hint::cold_path();
@@ -119,7 +120,7 @@ impl Draws {
     }
 
     #[inline(always)]
-    pub fn outcome_in(&self, interval: usize, choice: usize) -> &Outcome {
+    pub fn outcome_in(&self, interval: usize, choice: usize) -> &Drawn {
         &self.outcomes[choice % CHOICES][interval % INTERVALS]
     }
 
@@ -142,26 +143,29 @@ fn options((mut statements, actions, conditions, perceptions): Weights, choice: 
     let weighed =
         |weights: &[u32], nodes: &[_]| weights.iter().copied().zip(nodes.iter().copied()).collect();
     match Choice::ALL.get(choice % NO_CONTROL) {
-        Some(&own @ (Choice::Block | Choice::Statement)) => {
+        Some(&kind @ (Choice::Block | Choice::Statement)) => {
             statements[..4]
                 .iter_mut()
                 .for_each(|weight| *weight *= u32::from(choice & NO_CONTROL == 0));
-            statements[4] *= u32::from(own == Choice::Block && choice & NO_SEQUENCE == 0);
+            statements[4] *= u32::from(kind == Choice::Block && choice & NO_SEQUENCE == 0);
             let inner = [Node::While, Node::Repeat, Node::If, Node::IfElse, Node::Sequence].map(Ok);
             weighed(&statements, &[&inner[..], &[Err(Choice::Action)]].concat())
         }
         Some(Choice::Condition) => weighed(&conditions, &[Ok(Node::Not), Err(Choice::Perception)]),
-        Some(Choice::Perception) => {
-            weighed(&perceptions, &Perception::ALL.map(|own| Ok(Node::Perception(own))))
+        Some(Choice::Perception) => weighed(
+            &perceptions,
+            &Perception::ALL.map(|perception| Ok(Node::Perception(perception))),
+        ),
+        Some(Choice::Action) => {
+            weighed(&actions, &Action::ALL.map(|action| Ok(Node::Action(action))))
         }
-        Some(Choice::Action) => weighed(&actions, &Action::ALL.map(|own| Ok(Node::Action(own)))),
         // A count has too many values for a table.
         _ => vec![(1, Ok(Node::Count(0)))],
     }
 }
 
 /// Each option comes in proportion to its weight.
-fn outcome(options: &Options, number: u32) -> Outcome {
+fn outcome(options: &Options, number: u32) -> Drawn {
     let drawn = scaled(number, options.iter().map(|(weight, _)| weight).sum());
     let sums = options.iter().scan(0, |sum, (weight, _)| {
         *sum += weight;
@@ -170,7 +174,7 @@ fn outcome(options: &Options, number: u32) -> Outcome {
     let index = sums.take_while(|&sum| sum <= drawn).count();
     let chosen = options[index].1;
     let node = chosen.unwrap_or(Node::Count(0));
-    Outcome {
+    Drawn {
         node,
         is_node: chosen.is_ok(),
         tokens: chosen.map_or(0, |node| node.tokens() as u8),

@@ -2,11 +2,11 @@
 //! takes one random number a round.
 
 use super::draws::{
-    CHAIN, Choice, HEIGHT, LIMIT, NESTING, NO_CONTROL, NO_SEQUENCE, Outcome, SEQUENCES,
+    CHAIN, Choice, Drawn, HEIGHT, LIMIT, NESTING, NO_CONTROL, NO_SEQUENCE, SEQUENCES,
 };
 use super::grammar::Limits;
-use super::node::{Node, Place, Slot};
-use super::{Grammar, Mutation};
+use super::node::{FRAME_TOKENS, Node, Place, Slot};
+use super::{Grammar, MAX_TOKENS, Mutation};
 use rand::Rng;
 use std::hint::select_unpredictable;
 
@@ -153,7 +153,7 @@ impl Grower {
     pub(super) fn retrace<'a>(
         &mut self,
         grammar: &Grammar,
-        draws: impl Iterator<Item = ((usize, u32), &'a Outcome)>,
+        draws: impl Iterator<Item = ((usize, u32), &'a Drawn)>,
     ) {
         let (mut length, mut key) = (0, 1);
         for (draw, outcome) in draws {
@@ -168,7 +168,7 @@ impl Grower {
         grammar: &Grammar,
         (length, key): (&mut usize, &mut u64),
         (choice, number): (usize, u32),
-        outcome: &Outcome,
+        outcome: &Drawn,
     ) {
         if *length >= self.nodes.len() {
             self.make_room();
@@ -196,6 +196,28 @@ impl Grower {
 }
 
 impl Grammar {
+    /// One try at a whole program, grown by a variant that counts so many control nodes against it.
+    pub(super) fn grow_root(
+        &self,
+        rng: &mut impl Rng,
+        (mutation, nesting): (Mutation, u32),
+        must_fit: bool,
+        grower: &mut Grower,
+    ) -> bool {
+        let room = if must_fit { self.limits.tokens as usize } else { MAX_TOKENS } - FRAME_TOKENS;
+        grower.grow(
+            self,
+            rng,
+            Growth::new(
+                Bounds::new(mutation, self.limits, nesting),
+                self.limits,
+                Place::ROOT,
+                must_fit,
+            ),
+            room,
+        )
+    }
+
     /// A node for the slot, without its children.
     #[cfg_attr(not(feature = "latent"), expect(dead_code))]
     pub(crate) fn draw_node(&self, rng: &mut impl Rng, slot: Slot, control_allowed: bool) -> Node {

@@ -83,7 +83,7 @@ pub(super) fn holds_program(text: &str) -> bool {
     let starts = text.match_indices(['D', 'd']).map(|(at, _)| word(&text[at..]));
     starts.flatten().any(|(token, after)| {
         token == Token::Keyword(Keyword::Def)
-            && word(skip_space(after)).is_some_and(|own| own.0 == Token::Keyword(Keyword::Run))
+            && word(skip_space(after)).is_some_and(|found| found.0 == Token::Keyword(Keyword::Run))
     })
 }
 

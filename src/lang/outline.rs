@@ -56,14 +56,14 @@ impl Outline {
         self.instructions.clear();
         self.needs.clear();
         for &word in &self.words {
-            let own = if is_count { repeats } else { needs_of(Instruction(word)) };
+            let word_needs = if is_count { repeats } else { needs_of(Instruction(word)) };
             self.instructions.push(if is_count { 0 } else { u32::MAX });
-            self.needs.push((before, own));
-            (before, is_count) = (before | own, !is_count && Instruction(word).is_repeat());
+            self.needs.push((before, word_needs));
+            (before, is_count) = (before | word_needs, !is_count && Instruction(word).is_repeat());
         }
-        self.needs.iter_mut().rfold(repeats, |later, (_, own)| {
-            *own = *own | later;
-            *own
+        self.needs.iter_mut().rfold(repeats, |later, (_, word_needs)| {
+            *word_needs = *word_needs | later;
+            *word_needs
         });
     }
 
@@ -105,7 +105,7 @@ impl Outline {
                     .iter_mut()
                     .zip(&self.words)
                     .zip(&self.instructions)
-                    .for_each(|((own, &word), &mask)| *own = moved(word, mask));
+                    .for_each(|((target, &word), &mask)| *target = moved(word, mask));
                 let (word, field) = span.way_out;
                 compiler.link_to((self.moved[word] >> field & ADDRESS) as usize);
                 compiler.words[..span.start].copy_from_slice(&self.moved[..span.start]);

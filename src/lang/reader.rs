@@ -33,7 +33,7 @@ pub fn read_programs(source: impl Read) -> impl Iterator<Item = Parsed<Program>>
             return Ok(program);
         }
         let [program] = entry.parse()?.try_into().map_err(|list: Vec<_>| {
-            entry.fault(format!("this is a list of {} programs, which takes --compose", list.len()))
+            entry.fault(format!("this is a list of {} programs, which takes `compose`", list.len()))
         })?;
         Ok(program)
     })
@@ -91,7 +91,7 @@ struct Reader<R> {
     taken: (usize, usize),
     table: Option<Table>,
     /// Whether the rest of a program may follow whose fault has been reported.
-    is_in_wreck: bool,
+    is_in_faulty_program: bool,
     has_ended: bool,
 }
 
@@ -120,7 +120,14 @@ fn is_separator(c: char) -> bool {
 impl<R: Read> Reader<R> {
     fn new(source: R) -> Self {
         let (lines, line) = (Lines::new(source), Line::default());
-        Self { lines, line, taken: (0, 0), table: None, is_in_wreck: false, has_ended: false }
+        Self {
+            lines,
+            line,
+            taken: (0, 0),
+            table: None,
+            is_in_faulty_program: false,
+            has_ended: false,
+        }
     }
 
     fn rest(&self) -> &str {
@@ -194,12 +201,12 @@ impl<R: Read> Reader<R> {
         let text =
             Some(&self.line.text).filter(|text| self.table.is_none() && text.starts_with("DEF"))?;
         let entry = Entry { program: Some(text.parse().ok()?), ..self.begin() };
-        (self.is_in_wreck, self.taken.0) = (false, text.len());
+        (self.is_in_faulty_program, self.taken.0) = (false, text.len());
         Some(entry)
     }
 
-    /// Whether the line holds no entry: a comment, a fence of Markdown, a table's header, or part
-    /// of a wreck.
+    /// Whether the line holds no entry: a comment, a fence of Markdown, a table's header, or the
+    /// rest of a faulty program.
     fn skips_line(&mut self) -> bool {
         self.unwrap_row();
         let text = &self.line.text;
@@ -207,18 +214,22 @@ impl<R: Read> Reader<R> {
         // A cell such as `#N/A` starts no comment.
         let is_cell = text.strip_prefix('#').is_some_and(|rest| {
             !rest.starts_with([' ', '#'])
-                && (self.table.is_some_and(|own| own.could_hold(text))
+                && (self.table.is_some_and(|table| table.could_hold(text))
                     || rest.starts_with([',', ';', '\t']))
         });
         if first == Token::End && !is_cell {
             return true;
         }
         let goes_on = text.starts_with(is_space) || matches!(first, Token::Close(_));
-        if self.is_in_wreck && goes_on && !holds(text, DEF) && opening_quote(text).is_none() {
-            self.is_in_wreck = !holds(text, Token::Close('m'));
+        if self.is_in_faulty_program
+            && goes_on
+            && !holds(text, DEF)
+            && opening_quote(text).is_none()
+        {
+            self.is_in_faulty_program = !holds(text, Token::Close('m'));
             return true;
         }
-        self.is_in_wreck = false;
+        self.is_in_faulty_program = false;
         if first == DEF {
             return false;
         } else if let Some(table) = Table::from_header(text) {
@@ -236,7 +247,7 @@ impl<R: Read> Reader<R> {
                 && first_token(text) != DEF
                 && Table::of_bare_log(text)
                     .or_else(|| Table::from_header(text))
-                    .is_some_and(|own| own.columns > 1)
+                    .is_some_and(|table| table.columns > 1)
         };
         if let Some(row) = inside.filter(is_a_row) {
             self.line.text = format!(" {row}");
@@ -245,8 +256,8 @@ impl<R: Read> Reader<R> {
 
     /// The line's entry, if it is a row of a table.
     fn row(&mut self) -> Parsed<Option<Entry>> {
-        let own = self.table.filter(|table| table.could_hold(&self.line.text));
-        let Some(table) = own.or_else(|| Table::of_bare_log(&self.line.text)) else {
+        let known = self.table.filter(|table| table.could_hold(&self.line.text));
+        let Some(table) = known.or_else(|| Table::of_bare_log(&self.line.text)) else {
             return Ok(None);
         };
         let (mut row, mut quoting) = (self.begin(), table.follow(Quoting::default(), self.rest()));
@@ -291,7 +302,8 @@ impl<R: Read> Reader<R> {
         let mut entry = self.begin();
         if first_token(self.rest()) != DEF {
             entry.text = self.take_rest().into();
-            self.is_in_wreck = holds(&entry.text, DEF) && !holds(&entry.text, Token::Close('m'));
+            self.is_in_faulty_program =
+                holds(&entry.text, DEF) && !holds(&entry.text, Token::Close('m'));
             return Ok(entry);
         }
         loop {
@@ -324,7 +336,7 @@ impl<R: Read> Reader<R> {
                 && parse_all(rest).is_err_and(|error| !error.is_at_end())
             {
                 entry.text += self.take_rest();
-                self.is_in_wreck = true;
+                self.is_in_faulty_program = true;
                 return Ok(entry);
             }
             if !self.continue_entry(&mut entry)? || opening_quote(self.rest()).is_some() {

@@ -58,10 +58,11 @@ fn fields(row: &str, delimiter: char) -> impl Iterator<Item = Range<usize>> {
 impl Table {
     pub fn from_header(line: &str) -> Option<Self> {
         let with = |(name, delimiter): (&str, char)| {
-            let names = || fields(line, delimiter).map(|own| line[own].to_ascii_lowercase());
-            let program_column = names().position(|own| own == name)?;
-            let others =
-                (0..64).zip(names()).filter(|(_, own)| own != name && own.contains("program"));
+            let names = || fields(line, delimiter).map(|field| line[field].to_ascii_lowercase());
+            let program_column = names().position(|title| title == name)?;
+            let others = (0..64)
+                .zip(names())
+                .filter(|(_, title)| title != name && title.contains("program"));
             let other_programs = others.map(|(column, _)| 1 << column).sum();
             Some(Self { delimiter, columns: names().count(), program_column, other_programs })
         };
@@ -73,10 +74,15 @@ impl Table {
     /// For a row of a search's log that has come without its header.
     pub fn of_bare_log(line: &str) -> Option<Self> {
         let with = |delimiter| {
-            let mut own = fields(line, delimiter).map(|field| &line[field]);
-            own.next()?.parse::<u64>().ok()?;
-            own.next()?.replace(',', ".").parse::<f64>().ok()?;
-            own.next().map(|_| Self { delimiter, columns: 3, program_column: 2, other_programs: 0 })
+            let mut texts = fields(line, delimiter).map(|field| &line[field]);
+            texts.next()?.parse::<u64>().ok()?;
+            texts.next()?.replace(',', ".").parse::<f64>().ok()?;
+            texts.next().map(|_| Self {
+                delimiter,
+                columns: 3,
+                program_column: 2,
+                other_programs: 0,
+            })
         };
         let first = line.trim_start_matches(|c| is_space(c) || c == '"');
         DELIMITERS
@@ -114,8 +120,8 @@ impl Table {
         } else if all().count() < columns || all().skip(columns).any(|field| !field.is_empty()) {
             Err(format!("the row has {} fields, and its header has {columns}", all().count()))
         } else if let Some((column, _)) = all().enumerate().find(is_stray) {
-            let (stray, own) = (column + 1, self.program_column + 1);
-            Err(format!("field {stray} holds a program, and the header puts it in field {own}"))
+            let (stray, stated) = (column + 1, self.program_column + 1);
+            Err(format!("field {stray} holds a program, and the header puts it in field {stated}"))
         } else {
             Ok(all().nth(self.program_column).unwrap_or_default())
         }

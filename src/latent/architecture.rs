@@ -1,7 +1,7 @@
 //! The shape of a VAE, and the tensors that follow from it. They have LEAPS's names.
 
 use super::vocabulary::Vocabulary;
-use super::weights::{HIDDEN_GAIN, Initial, Layout};
+use super::weights::{HIDDEN_GAIN, Initial, TensorShapes};
 use serde::{Deserialize, Serialize};
 
 /// The most numbers that a latent vector, or a GRU's state, may have.
@@ -112,10 +112,10 @@ impl Architecture {
     }
 
     /// Encoder and decoder, which are all that a search needs.
-    pub(super) fn vae_layout(&self) -> Layout {
+    pub(super) fn vae_layout(&self) -> TensorShapes {
         let (tokens, latent, width) = (self.vocabulary.len(), self.dimensions, self.width());
         let plain = |inputs: usize| Initial::Uniform(1.0 / (inputs as f32).sqrt());
-        let mut layout = Layout::default();
+        let mut layout = TensorShapes::default();
         layout.embedding(ENCODER_EMBEDDING, tokens);
         layout.gru(ENCODER_GRU, tokens, width);
         if self.compressed_from.is_some() {
@@ -131,9 +131,9 @@ impl Architecture {
         layout
     }
 
-    pub(super) fn executor_layout(&self) -> Layout {
+    pub(super) fn executor_layout(&self) -> TensorShapes {
         let (latent, initial) = (self.dimensions, Initial::Orthogonal(HIDDEN_GAIN));
-        let mut layout = Layout::default();
+        let mut layout = TensorShapes::default();
         layout.embedding(ACTION_EMBEDDING, EXECUTOR_ACTIONS);
         layout.layer(STATE_ENCODER[0], &[32, self.channels, 3, 3], initial);
         layout.layer(STATE_ENCODER[1], &[32, 32, 3, 3], initial);

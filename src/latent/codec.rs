@@ -4,7 +4,7 @@ use crate::engine::Device;
 use crate::lang::Program;
 use crate::random::normals;
 use crate::{Error, Result};
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use std::sync::Arc;
 
 /// Where an encoder puts a program.
@@ -20,7 +20,7 @@ impl Gaussian {
     /// The same mean, with `factor` times the standard deviation.
     #[must_use]
     pub fn widened(&self, factor: f32) -> Self {
-        let log_sigma = self.log_sigma.iter().map(|own| own + libm::logf(factor)).collect();
+        let log_sigma = self.log_sigma.iter().map(|log| log + libm::logf(factor)).collect();
         Self { mu: self.mu.clone(), log_sigma }
     }
 
@@ -53,20 +53,26 @@ pub trait LatentModel: Send + Sync {
 }
 
 /// The model of an experiment. A run folder keeps its name and digest, and not the model itself.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub struct ModelRef {
     /// What to call it. It plays no part in telling two models apart.
     pub name: String,
     /// The digest of all that its results depend on.
     pub sha256: String,
-    #[serde(skip)]
+    /// The length of its vectors, if it is loaded and tells that.
+    pub dimensions: Option<usize>,
     model: Option<Arc<dyn LatentModel>>,
 }
 
 impl ModelRef {
     /// Refers to `model`.
     pub fn new(name: String, sha256: String, model: Arc<dyn LatentModel>) -> Self {
-        Self { name, sha256, model: Some(model) }
+        Self { name, sha256, dimensions: None, model: Some(model) }
+    }
+
+    /// A model that a run folder names.
+    pub(crate) fn unloaded(name: String, sha256: String) -> Self {
+        Self { name, sha256, dimensions: None, model: None }
     }
 
     pub(crate) fn codec(&self, device: &Device) -> Result<Box<dyn Codec>> {

@@ -199,9 +199,9 @@ impl Gru {
     /// `shares` are what [`Self::inputs`] give.
     pub fn step(&self, shares: [Matrix; 3], state: Matrix) -> Matrix {
         let [reset, update, new] = shares;
-        let own = |gate: usize| state.clone().matmul(self.from_state[gate].clone());
-        let (reset, update) = (sigmoid(reset + own(0)), sigmoid(update + own(1)));
-        let new = tanh(new + reset * (own(2) + self.new_bias.clone()));
+        let from_state = |gate: usize| state.clone().matmul(self.from_state[gate].clone());
+        let (reset, update) = (sigmoid(reset + from_state(0)), sigmoid(update + from_state(1)));
+        let new = tanh(new + reset * (from_state(2) + self.new_bias.clone()));
         new.clone() + update * (state - new)
     }
 

@@ -19,6 +19,7 @@ assert!(decoded[0].program.is_some());
 )]
 
 mod codec;
+pub(crate) mod ppo;
 mod training_log;
 
 pub use codec::{Codec, Gaussian, LatentModel, ModelRef};
@@ -27,6 +28,18 @@ pub use training_log::{Epoch, TrainingLog};
 /// What to tell a user whose build lacks the feature `latent`.
 pub const NEEDS_FEATURE: &str = "this build has no latent space: \
     add `--features latent` to your `cargo install` or `cargo build`";
+
+/// The model in the file at `path`, or else the built-in one.
+///
+/// # Errors
+/// If the file holds no model, or the build lacks the feature `latent`.
+#[cfg_attr(not(feature = "latent"), expect(unused_variables))]
+pub fn load_model(path: Option<&std::path::Path>) -> crate::Result<ModelRef> {
+    #[cfg(feature = "latent")]
+    return Ok(path.map_or_else(|| Ok(Model::built_in()), Model::read)?.reference());
+    #[cfg(not(feature = "latent"))]
+    return Err(crate::Error::Content(NEEDS_FEATURE.into()));
+}
 
 #[cfg(feature = "latent")]
 mod architecture;
@@ -46,8 +59,6 @@ mod model;
 mod network;
 #[cfg(feature = "latent")]
 mod optimiser;
-#[cfg(feature = "latent")]
-pub(crate) mod ppo;
 #[cfg(feature = "latent")]
 mod quality;
 #[cfg(feature = "latent")]

@@ -82,7 +82,10 @@ impl Model {
         for (name, ..) in self.architecture.vae_layout().0 {
             digest.update(bytemuck::cast_slice::<f32, u8>(&self.weights[&name].values));
         }
-        ModelRef::new(self.name.clone(), hex(&digest.finalize()), Arc::new(self.clone()))
+        let mut reference =
+            ModelRef::new(self.name.clone(), hex(&digest.finalize()), Arc::new(self.clone()));
+        reference.dimensions = Some(self.architecture.dimensions);
+        reference
     }
 }
 

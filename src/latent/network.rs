@@ -90,10 +90,10 @@ impl Encoder {
         given: Vec<Gaussian>,
     ) -> Result<Vec<Gaussian>> {
         let longest = texts.iter().position_max_by_key(|text| text.len()).unwrap_or(0);
-        let (right, own) =
+        let (right, found) =
             (&self.encode_with(&self.on_cpu, &texts[longest..=longest])?[0], &given[longest]);
         let mut pairs =
-            right.mu.iter().zip(&own.mu).chain(right.log_sigma.iter().zip(&own.log_sigma));
+            right.mu.iter().zip(&found.mu).chain(right.log_sigma.iter().zip(&found.log_sigma));
         match pairs.all(|(right, given)| (right - given).abs() <= TOLERANCE * right.abs().max(1.0))
         {
             true => Ok(given),

@@ -56,10 +56,10 @@ impl Model {
         if let Some(dataset) = dataset {
             let [_, validation, test] = dataset.splits();
             let examples = if test.is_empty() { validation } else { test };
-            let mut programs = examples.iter().map(|own| own.program.clone()).collect_vec();
+            let mut programs = examples.iter().map(|example| example.program.clone()).collect_vec();
             let known = self.training_programs(dataset, device)?;
-            left_out =
-                known.map(|known| programs.extract_if(.., |own| known.contains(own)).count());
+            left_out = known
+                .map(|known| programs.extract_if(.., |program| known.contains(program)).count());
             let name = match left_out {
                 Some(_) => "held out from the model's training",
                 None => "the data set's test programs",
@@ -86,11 +86,13 @@ impl Model {
 
 pub(super) fn reconstructed(model: &Model, device: &Device, programs: &[Program]) -> Result<Share> {
     let (encoder, decoder) = (model.encoder(device)?, model.decoder(device)?);
-    let spelled = programs.iter().filter(|own| encoder.check(own).is_ok()).cloned().collect_vec();
+    let spelled =
+        programs.iter().filter(|program| encoder.check(program).is_ok()).cloned().collect_vec();
     let gaussians = encoder.encode(&spelled)?;
     let share = |vectors: Vec<f32>| {
         let decoded = decoder.programs(&vectors)?;
-        let exact = decoded.iter().zip(&spelled).filter(|(copy, own)| copy.as_ref() == Some(own));
+        let exact =
+            decoded.iter().zip(&spelled).filter(|(copy, program)| copy.as_ref() == Some(program));
         Result::<f64>::Ok(exact.count() as f64 / programs.len() as f64)
     };
     let rng = &mut Purpose::Quality.key(1, 0, 0).rng(0);

@@ -36,9 +36,9 @@ pub const HIDDEN_GAIN: f32 = std::f32::consts::SQRT_2;
 
 /// The tensors that a network has.
 #[derive(Default)]
-pub struct Layout(pub Vec<(String, Vec<usize>, Initial)>);
+pub struct TensorShapes(pub Vec<(String, Vec<usize>, Initial)>);
 
-impl Layout {
+impl TensorShapes {
     pub fn tensor(&mut self, name: String, shape: &[usize], initial: Initial) {
         self.0.push((name, shape.to_vec(), initial));
     }
@@ -90,7 +90,7 @@ fn orthogonal(rows: usize, columns: usize, gain: f32, rng: &mut impl Rng) -> Vec
         let mut vector: Vec<f32> = normals(rng).take(rows.max(columns)).collect();
         for earlier in &basis {
             let along = dot(&vector, earlier) as f32;
-            vector.iter_mut().zip(earlier).for_each(|(own, earlier)| *own -= along * earlier);
+            vector.iter_mut().zip(earlier).for_each(|(value, earlier)| *value -= along * earlier);
         }
         let length = dot(&vector, &vector).sqrt() as f32;
         basis.push(vector.into_iter().map(|value| value / length).collect());

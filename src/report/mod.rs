@@ -6,13 +6,17 @@ mod page;
 mod plot;
 mod profile;
 mod raster;
+mod records;
 mod settings;
 mod summary;
 mod table;
+mod trace_record;
 mod training;
 
 pub use animation::{MAX_GIF_FRAMES, write_gif};
+pub use records::{ProblemRecord, records};
 pub use table::{Cell, Table};
+pub use trace_record::TraceRecord;
 
 use crate::error::InFile;
 use crate::experiment::{Measurement, Run};

@@ -100,14 +100,15 @@ pub fn figure(measurements: &[Measurement]) -> Figure {
     let panels: Vec<_> = measurements.iter().map(|one| one.task.to_string()).unique().collect();
     let series = |label: String| {
         let curve = |task: &String| {
-            let own =
+            let measured =
                 measurements.iter().filter(|one| one.engine == label && one.task.name() == task);
-            own.map(|one| Point {
-                x: one.batch.into(),
-                y: one.per_second(one.evaluations),
-                band: None,
-            })
-            .collect()
+            measured
+                .map(|one| Point {
+                    x: one.batch.into(),
+                    y: one.per_second(one.evaluations),
+                    band: None,
+                })
+                .collect()
         };
         Series { curves: panels.iter().map(curve).collect(), label }
     };

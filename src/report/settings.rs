@@ -37,18 +37,31 @@ pub fn differences(runs: &[Named]) -> Table {
 fn settings_of(named: &Named) -> Settings {
     let experiment = &named.run.experiment;
     let mut parameters = experiment.parameters();
-    if let Some(Value::Object(mut latent)) = parameters.shift_remove("latent") {
-        latent["model"] = format!("{:.8}", text(&latent["model"]["sha256"])).into();
-        latent.values_mut().filter(|value| value.is_null()).for_each(|own| *own = "default".into());
-        parameters.extend(latent);
-    }
-    for space in ["space", "start_from"] {
-        parameters.entry(space).or_insert("programmatic".into());
-    }
-    parameters.entry("method").or_insert("hc".into());
-    // `k` holds the population, and a report has a row for each task anyway.
-    for name in experiment.unused_settings().chain(["population", "tasks"]) {
+    let stored_latent = parameters.shift_remove("latent");
+    // A report has a row for each task anyway, and the method tells its own settings.
+    for name in ["tasks", "accept", "settings"] {
         parameters.shift_remove(name);
+    }
+    let (space, or_default) =
+        (experiment.space(), |value: Value| if value.is_null() { "default".into() } else { value });
+    parameters.insert("space".into(), <&str>::from(space.space()).into());
+    parameters.insert("start_from".into(), <&str>::from(space.start_from()).into());
+    parameters.entry("method").or_insert("hc".into());
+    if let Some(mut latent) = stored_latent {
+        parameters
+            .insert("model".into(), format!("{:.8}", text(&latent["model"]["sha256"])).into());
+        if space.effects(&experiment.description()).sigma {
+            parameters.insert("sigma".into(), or_default(latent["sigma"].take()));
+        }
+    }
+    for (name, value) in experiment.method().map(|method| method.settings()).unwrap_or_default() {
+        // The parameters have the K that took effect.
+        let is_taken = parameters.get(&name).is_some_and(|taken| !taken.is_null());
+        match (name.as_str(), is_taken) {
+            ("k", true) => None,
+            (_, true) => parameters.insert(format!("{name} of the method"), or_default(value)),
+            (_, false) => parameters.insert(name, or_default(value)),
+        };
     }
 
     let mut settings = Settings::new();
@@ -94,7 +107,7 @@ fn entries(value: &Value) -> Vec<String> {
     }
 }
 
-/// As `--seeds` takes them.
+/// Such as `1..8,20`.
 fn ranges(seeds: &[Value]) -> String {
     let seeds = seeds.iter().filter_map(Value::as_u64).collect_vec();
     let range = |run: &[u64]| match run {

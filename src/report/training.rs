@@ -15,7 +15,7 @@ pub fn table(trainings: &Trainings) -> Table {
         let best = epochs.iter().min_by(|a, b| a.validation_loss.total_cmp(&b.validation_loss));
         let cells = best.map_or([const { Cell::Empty }; 4], |best| {
             let [loss, exact, valid] = [best.validation_loss, best.exact, best.valid_prior]
-                .map(|own| Cell::number(own, 4));
+                .map(|value| Cell::number(value, 4));
             [Cell::Count(best.epoch.into()), loss, exact, valid]
         });
         table.rows.push(
@@ -30,16 +30,16 @@ pub fn table(trainings: &Trainings) -> Table {
 
 pub fn figures(trainings: &Trainings) -> [Figure; 2] {
     let losses: [Panel; 5] = [
-        ("Training", |own| Some(own.training_loss)),
-        ("Validation", |own| Some(own.validation_loss)),
-        ("Program", |own| Some(own.program_loss)),
-        ("Divergence", |own| Some(own.kl)),
-        ("Action", |own| Some(own.action_loss)),
+        ("Training", |epoch| Some(epoch.training_loss)),
+        ("Validation", |epoch| Some(epoch.validation_loss)),
+        ("Program", |epoch| Some(epoch.program_loss)),
+        ("Divergence", |epoch| Some(epoch.kl)),
+        ("Action", |epoch| Some(epoch.action_loss)),
     ];
     let shares: [Panel; 3] = [
-        ("Exact programs", |own| Some(own.exact)),
-        ("Right actions", |own| own.action_accuracy),
-        ("Valid from N(0, I)", |own| Some(own.valid_prior)),
+        ("Exact programs", |epoch| Some(epoch.exact)),
+        ("Right actions", |epoch| epoch.action_accuracy),
+        ("Valid from N(0, I)", |epoch| Some(epoch.valid_prior)),
     ];
     [
         figure(trainings, TRAINING_LOSSES, ("Loss", Axis::Log), &losses),
@@ -54,7 +54,8 @@ fn figure(
     panels: &[Panel],
 ) -> Figure {
     let curve = |log: &TrainingLog, (_, value): &Panel| -> Vec<Point> {
-        let point = |own: &Epoch| Some(Point { x: own.epoch.into(), y: value(own)?, band: None });
+        let point =
+            |epoch: &Epoch| Some(Point { x: epoch.epoch.into(), y: value(epoch)?, band: None });
         log.epochs
             .iter()
             .filter_map(point)

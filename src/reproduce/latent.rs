@@ -4,7 +4,10 @@ use super::{Preset, Scale, searches, sweep};
 use crate::experiment::{Experiment, SearchRuns, Setup, Similarity};
 use crate::lang::{Mutation, Sampler};
 use crate::latent::ModelRef;
-use crate::search::{DEFAULT_POPULATION, Latent, Method, Space};
+use crate::search::{
+    AnyMethod, Cebs, Cem, DEFAULT_POPULATION, HillClimbing, Hprl, Latent, Method, Space,
+    SpaceSettings,
+};
 use crate::world::Task;
 
 /// The DoorKey program from which Appendix F climbs.
@@ -36,6 +39,10 @@ impl Planned {
     }
 }
 
+fn default<M: Method + Default>() -> AnyMethod {
+    M::default().into()
+}
+
 impl Preset {
     /// Its experiments with `model`. Appendix C's timing is taken by [`Self::latent_comparison`],
     /// and the training rules have models of their own.
@@ -45,28 +52,30 @@ impl Preset {
             let mut runs =
                 searches(crashable, scale.pick(if crashable { 16 } else { 32 }, 4), scale);
             (runs.search.method, runs.search.budget) = (method, scale.pick(1_000_000, 10_000));
-            runs.search.climbing.sampler = Sampler::default();
-            runs.search.climbing.latent = Some(latent);
+            runs.search.space.sampler = Sampler::default();
+            runs.search.space.latent = Some(latent);
             Planned::new(name, Experiment::Search(runs))
         };
         let swept = |name, method, k: &[u32], restarts| {
             let mut sweep = sweep(k, restarts);
-            (sweep.method, sweep.climbing.latent) = (method, Some(latent()));
+            (sweep.method, sweep.space.latent) = (method, Some(latent()));
             Planned::new(name, Experiment::Sweep(sweep))
         };
         let plain = |name, method| search(name, method, false, latent());
-        let (cem, cebs) = (plain("cem", Method::Cem), plain("cebs", Method::Cebs));
+        let (cem, cebs) = (plain("cem", default::<Cem>()), plain("cebs", default::<Cebs>()));
         match self {
-            Self::Table41 | Self::Figure41 => vec![cem, plain("hprl", Method::Hprl), cebs],
-            Self::Figure42 => [("cem-crashable", Method::Cem), ("cebs-crashable", Method::Cebs)]
-                .map(|(name, method)| search(name, method, true, latent()))
-                .into(),
+            Self::Table41 | Self::Figure41 => vec![cem, plain("hprl", default::<Hprl>()), cebs],
+            Self::Figure42 => {
+                [("cem-crashable", default::<Cem>()), ("cebs-crashable", default::<Cebs>())]
+                    .map(|(name, method)| search(name, method, true, latent()))
+                    .into()
+            }
             Self::Figure43 => {
                 let with = |sigma: f32| {
                     let latent = Some(Latent { sigma: Some(sigma), ..latent() });
                     let similarity = Similarity {
                         chains: scale.pick(1000, 250),
-                        latent,
+                        space: SpaceSettings { latent, ..SpaceSettings::default() },
                         ..Similarity::default()
                     };
                     Planned::new(
@@ -77,39 +86,50 @@ impl Preset {
                 [0.1, 0.25, 0.5].map(with).into()
             }
             Self::Figure44 => {
-                vec![swept("latent-k250", Method::Hc, &[250], scale.pick(10_000, 100))]
+                vec![swept(
+                    "latent-k250",
+                    default::<HillClimbing>(),
+                    &[250],
+                    scale.pick(10_000, 100),
+                )]
             }
             Self::Figure45 => {
-                vec![swept("latent-k10-k1000", Method::Hc, &[10, 1000], scale.pick(250, 20))]
+                vec![swept(
+                    "latent-k10-k1000",
+                    default::<HillClimbing>(),
+                    &[10, 1000],
+                    scale.pick(250, 20),
+                )]
             }
-            Self::Figure46 => {
-                [("hc-k64", Method::Hc), ("cem-k64", Method::Cem), ("cebs-k64", Method::Cebs)]
-                    .map(|(name, method)| {
-                        swept(name, method, &[DEFAULT_POPULATION], scale.pick(1000, 50))
-                    })
-                    .into()
-            }
+            Self::Figure46 => [
+                ("hc-k64", default::<HillClimbing>()),
+                ("cem-k64", default::<Cem>()),
+                ("cebs-k64", default::<Cebs>()),
+            ]
+            .map(|(name, method)| swept(name, method, &[DEFAULT_POPULATION], scale.pick(1000, 50)))
+            .into(),
             Self::AppendixE => {
                 let encoded = || Latent { start_from: Space::Programmatic, ..latent() };
-                let own = searches(false, scale.pick(32, 8), scale);
-                let mut decoded = own.clone();
-                decoded.search.climbing.latent =
+                let programmatic = searches(false, scale.pick(32, 8), scale);
+                let mut decoded = programmatic.clone();
+                decoded.search.space.latent =
                     Some(Latent { space: Space::Programmatic, ..latent() });
                 vec![
-                    Planned::new("hc", Experiment::Search(own)),
+                    Planned::new("hc", Experiment::Search(programmatic)),
                     Planned::new("hc-from-latent", Experiment::Search(decoded)),
                     cem,
-                    search("cem-from-programs", Method::Cem, false, encoded()),
+                    search("cem-from-programs", default::<Cem>(), false, encoded()),
                     cebs,
-                    search("cebs-from-programs", Method::Cebs, false, encoded()),
+                    search("cebs-from-programs", default::<Cebs>(), false, encoded()),
                 ]
             }
             Self::AppendixF => {
                 let mut runs = SearchRuns::new(Setup::new(&[Task::DoorKey], 16));
                 runs.seeds.truncate(scale.pick(32, 8));
-                (runs.search.k, runs.search.budget) = (1000, 10_000);
+                (runs.search.method, runs.search.budget) =
+                    (HillClimbing { k: 1000, ..HillClimbing::default() }.into(), 10_000);
                 runs.search.init = vec![APPENDIX_F_START.parse().expect("it is a program")];
-                runs.search.climbing.latent = Some(latent());
+                runs.search.space.latent = Some(latent());
                 vec![Planned::new("from-encoded", Experiment::Search(runs))]
             }
             Self::AppendixC | Self::TrainingRules | Self::LlmGs => Vec::new(),
@@ -127,12 +147,12 @@ pub fn rule_searches(scale: Scale, models: &[(&str, ModelRef)]) -> Vec<Planned> 
     runs.search.budget = scale.pick(1_000_000, 100_000);
     let cebs = |(rule, model): &(&str, ModelRef)| {
         let mut runs = runs.clone();
-        (runs.search.method, runs.search.climbing.latent) =
-            (Method::Cebs, Some(Latent::new(model.clone())));
+        (runs.search.method, runs.search.space.latent) =
+            (default::<Cebs>(), Some(Latent::new(model.clone())));
         Planned::new(format!("cebs-{rule}-rule"), Experiment::Search(runs))
     };
     let mut planned: Vec<_> = models.iter().map(cebs).collect();
-    runs.search.climbing.sampler = Sampler::new(Mutation::Shallow);
+    runs.search.space.sampler = Sampler::new(Mutation::Shallow);
     planned.push(Planned::new("hc-hard-tasks", Experiment::Search(runs)));
     planned
 }

@@ -71,7 +71,7 @@ impl Preset {
         };
         table.notes.push(format!(
             "The model is {model}. The thesis used LEAPS's own checkpoint of 256 dimensions, \
-             which karel-gpu does not include; --model takes it."
+             which karel-gpu does not include. It can be given as the model."
         ));
         Ok(with_extents(table, runs))
     }
@@ -118,7 +118,7 @@ fn four_columns(runs: &Runs) -> Table {
     let mut table = Table::new(title, ["Task".to_owned()].into_iter().chain(names));
     for (row, &task) in Task::BENCHMARK.iter().enumerate() {
         let cells = columns.iter().flat_map(|(name, _, published)| {
-            let ours = runs.iter().find(|(own, _)| own == name);
+            let ours = runs.iter().find(|(listed, _)| listed == name);
             let (mean, error) = published[row];
             let theirs = Cell::Mean { mean, standard_error: Some(error), decimals: 2 };
             [ours.map_or(Cell::Empty, |(_, run)| best_after(run, task, budget)), theirs]
@@ -149,7 +149,7 @@ fn best_returns(name: &str, runs: &Runs) -> Table {
 fn convergence(name: &str, runs: &Runs) -> Table {
     let tallies = || {
         runs.iter()
-            .flat_map(|(name, run)| run.results.convergence.iter().map(move |own| (name, own)))
+            .flat_map(|(name, run)| run.results.convergence.iter().map(move |tally| (name, tally)))
     };
     let columns = tallies().map(|(name, tally)| (name, tally.k())).unique().collect_vec();
     let names = columns.iter().map(|(name, k)| format!("{name}, K = {k}"));
@@ -195,7 +195,7 @@ fn from_encoded(runs: &Runs) -> Table {
     for ((name, published), step) in
         ["Decoded start", "Best seed's result"].into_iter().zip(TABLE_F_1).zip(steps)
     {
-        let [ours, published] = [step.best_reward, published].map(|own| Cell::number(own, 4));
+        let [ours, published] = [step.best_reward, published].map(|value| Cell::number(value, 4));
         table.rows.push(vec![
             Cell::Text(name.into()),
             ours,
@@ -224,7 +224,7 @@ fn neighbour_time(model: &ModelRef) -> Result<Table> {
     {
         let time = |parents: &[f32]| {
             let start = Instant::now();
-            let vectors = parents.iter().zip(normals(rng)).map(|(own, noise)| own + 0.25 * noise);
+            let vectors = parents.iter().zip(normals(rng)).map(|(mean, noise)| mean + 0.25 * noise);
             codec.decode(&vectors.collect_vec())?;
             Ok(start.elapsed().as_secs_f64() * 1e6 / together as f64)
         };

@@ -4,7 +4,7 @@ use super::comparison::over_seeds;
 use super::{Planned, Scale};
 use crate::experiment::{Experiment, Run, SearchRuns, Setup};
 use crate::report::{Cell, Table};
-use crate::search::Method;
+use crate::search::{HillClimbing, ScheduledHillClimbing};
 use crate::world::Rules;
 
 /// Hill climbing with K = 250, and with LLM-GS's schedule for K.
@@ -17,7 +17,12 @@ pub fn llm_gs_searches(scale: Scale) -> Vec<Planned> {
         (runs.search.method, runs.search.budget) = (method, scale.pick(1_000_000, 10_000));
         Planned::new(name, Experiment::Search(runs))
     };
-    [("llm-gs-hc", Method::Hc), ("llm-gs-scheduled-hc", Method::ScheduledHc)].map(plan).into()
+    [
+        ("llm-gs-hc", HillClimbing::default().into()),
+        ("llm-gs-scheduled-hc", ScheduledHillClimbing::default().into()),
+    ]
+    .map(plan)
+    .into()
 }
 
 /// The best returns of the `runs` of [`llm_gs_searches`].
@@ -26,8 +31,9 @@ pub fn llm_gs_comparison(scale: Scale, runs: &[(String, Run)]) -> Table {
     let mut table =
         Table::new(title, ["Task"].into_iter().chain(runs.iter().map(|(name, _)| name.as_str())));
     for task in Rules::LlmGs.tasks() {
-        let best =
-            |(_, run): &(_, Run)| over_seeds(&run.results, task, |own| own.best().best_reward);
+        let best = |(_, run): &(_, Run)| {
+            over_seeds(&run.results, task, |seed_run| seed_run.best().best_reward)
+        };
         table.rows.push(
             [Cell::Text(task.to_string())].into_iter().chain(runs.iter().map(best)).collect(),
         );

@@ -17,44 +17,47 @@ use crate::report::Table;
 use crate::world::{Size, Task};
 
 /// A table or figure of the thesis.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, strum::VariantArray, strum::IntoStaticStr, strum::EnumMessage,
+)]
+#[strum(serialize_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Preset {
     /// The returns after 10^6 evaluations
-    #[value(name = "table-4.1")]
+    #[strum(serialize = "table-4.1")]
     Table41,
     /// Learning curves
-    #[value(name = "figure-4.1")]
+    #[strum(serialize = "figure-4.1")]
     Figure41,
     /// Learning curves in crashable worlds
-    #[value(name = "figure-4.2")]
+    #[strum(serialize = "figure-4.2")]
     Figure42,
     /// Behaviour similarity and identity rate
-    #[value(name = "figure-4.3")]
+    #[strum(serialize = "figure-4.3")]
     Figure43,
     /// Convergence rates with K = 250
-    #[value(name = "figure-4.4")]
+    #[strum(serialize = "figure-4.4")]
     Figure44,
     /// Convergence rates with K = 10 and K = 1,000
-    #[value(name = "figure-4.5")]
+    #[strum(serialize = "figure-4.5")]
     Figure45,
     /// The time to make a neighbour
-    #[value(name = "appendix-c")]
+    #[strum(serialize = "appendix-c")]
     AppendixC,
     /// Convergence rates of hill climbing, CEM and CEBS in the latent space
-    #[value(name = "figure-4.6")]
+    #[strum(serialize = "figure-4.6")]
     Figure46,
     /// Each space started from the other's initial distribution
-    #[value(name = "appendix-e")]
+    #[strum(serialize = "appendix-e")]
     AppendixE,
     /// Climbing in the latent space from a good DoorKey program
-    #[value(name = "appendix-f")]
+    #[strum(serialize = "appendix-f")]
     AppendixF,
     /// Not in the thesis: trains a VAE on short and one on long programs, and compares CEBS in them
-    #[value(name = "training-rules")]
+    #[strum(serialize = "training-rules")]
     TrainingRules,
     /// Not in the thesis: LLM-GS's twelve tasks, with the two of its searches that need no language model
-    #[value(name = "llm-gs")]
+    #[strum(serialize = "llm-gs")]
     LlmGs,
 }
 
@@ -74,9 +77,12 @@ impl Scale {
 }
 
 impl Preset {
+    /// All of them.
+    pub const ALL: &[Self] = <Self as strum::VariantArray>::VARIANTS;
+
     /// Its name on the command line, such as `table-4.1`.
     pub fn name(self) -> String {
-        clap::ValueEnum::to_possible_value(&self).expect("none is hidden").get_name().to_owned()
+        <&str>::from(self).into()
     }
 
     /// Whether the thesis has it.
@@ -149,7 +155,7 @@ fn searches(crashable: bool, seeds: u64, scale: Scale) -> SearchRuns {
     runs.setup.sizes.insert(Task::Maze, Size::new(12, 12));
     runs.seeds = (1..=seeds).collect();
     runs.search.budget = scale.pick(1_000_000, 100_000);
-    runs.search.climbing.sampler = Sampler::new(Mutation::Shallow);
+    runs.search.space.sampler = Sampler::new(Mutation::Shallow);
     runs
 }
 

@@ -36,11 +36,11 @@ pub(super) type Drawn = (Vec<f32>, Option<Program>);
 
 /// `centre` with noise of standard deviation `sigma`.
 pub(super) fn near(centre: &[f32], sigma: f32, rng: &mut impl Rng) -> Vec<f32> {
-    centre.iter().zip(normals(rng)).map(|(own, noise)| own + sigma * noise).collect()
+    centre.iter().zip(normals(rng)).map(|(mean, noise)| mean + sigma * noise).collect()
 }
 
 /// A model on a device, which keeps account of its work.
-pub(crate) struct Mapper {
+pub(super) struct Mapper {
     pub codec: Box<dyn Codec>,
     pub device: Device,
     work: Mutex<LatentWork>,
@@ -90,8 +90,8 @@ impl Mapper {
             let vectors: Vec<Vec<f32>> =
                 self.device.on_workers(|| vectors.collect::<Result<_>>())?;
             let programs = self.decode(&vectors.concat())?;
-            for ((index, _), own) in pending.iter().zip(vectors.into_iter().zip(programs)) {
-                drawn[*index] = own;
+            for ((index, _), attempt) in pending.iter().zip(vectors.into_iter().zip(programs)) {
+                drawn[*index] = attempt;
             }
             pending.retain(|(index, _)| drawn[*index].1.is_none());
         }
@@ -140,9 +140,13 @@ impl Mapper {
         self.timed(
             |work| &mut work.scoring,
             || {
-                let distinct = drawn.iter().flat_map(|own| &own.1).unique().cloned().collect_vec();
+                let distinct =
+                    drawn.iter().flat_map(|(_, program)| program).unique().cloned().collect_vec();
                 let scores: HashMap<_, _> = distinct.iter().zip(engine.score(&distinct)?).collect();
-                Ok(drawn.iter().map(|own| own.1.as_ref().map(|own| scores[own].clone())).collect())
+                Ok(drawn
+                    .iter()
+                    .map(|(_, program)| Some(scores[program.as_ref()?].clone()))
+                    .collect())
             },
         )
     }

@@ -1,4 +1,6 @@
-//! Hill climbing in both spaces, CEM, CEBS and HPRL, many at a time so that each batch is large.
+//! Search methods, and what runs many of their climbs at a time so that each batch is large.
+//!
+//! A method of your own implements [`Method`].
 //!
 //! ```
 //! use karel_gpu::engine::Device;
@@ -17,25 +19,35 @@
 //! # Ok::<(), karel_gpu::Error>(())
 //! ```
 
-mod climber;
-mod hill_climbing;
-#[cfg(feature = "latent")]
-mod hprl;
-mod latent;
+mod any_method;
+mod climbs;
+mod description;
 mod mapper;
+mod method;
+mod methods;
+mod options;
 mod pool;
-mod population;
+mod record;
+mod requests;
 mod restarts;
 mod searches;
-mod settings;
+mod snapshot;
+mod space;
+mod space_settings;
 mod stitcher;
-mod terrain;
 
-pub use climber::{Climb, Improvement};
-pub use hill_climbing::{Accept, Climbs, HillClimbing, MAX_BATCH, MAX_K};
-pub use latent::{DEFAULT_POPULATION, Latent, MAX_POPULATION, Ppo, Space, Variant};
+pub use any_method::AnyMethod;
+pub use climbs::{Climbing, Climbs};
+pub use description::{Description, KRule, Opening, Space, scheduled_k};
 pub use mapper::LatentWork;
-pub use restarts::scheduled_k;
-pub use searches::{MAX_BUDGET, Method, Round, Search, SearchResult, Searches};
-pub use settings::{Approach, Setting};
-pub(crate) use terrain::Terrain;
+pub use method::{Answer, Context, Method};
+pub use methods::*;
+pub use options::SpaceOptions;
+pub use pool::MAX_BATCH;
+pub use record::{Climb, Improvement, Round, SearchResult};
+pub use requests::{Neighbours, Programs, Request, Scored};
+pub use restarts::Searches;
+pub use searches::{MAX_BUDGET, Search};
+pub use space::Point;
+pub(crate) use space::SearchSpace;
+pub use space_settings::{Latent, SpaceSettings};

@@ -1,11 +1,12 @@
 //! One seed's search. Its climbs run side by side, and are put together in order as they finish.
 
-use super::pool::Start;
-use super::terrain::{Point, Terrain};
-use super::{Accept, Climb, Improvement, Method, Search, SearchResult, Variant, scheduled_k};
+use super::description::{KRule, Opening, scheduled_k};
+use super::pool::{Shared, Start};
+use super::record::{Climb, Improvement, Ledger, SearchResult};
+use super::space::Point;
 use crate::Result;
 use crate::engine::Engine;
-use crate::world::{Rules, Task};
+use crate::world::Rules;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, VecDeque};
 use std::ops::RangeInclusive;
@@ -19,51 +20,54 @@ const FIRST_COST_PER_K: f64 = 2.0;
 /// to a smaller K, but must run again for a larger one.
 const COST_MARGIN: u64 = 3;
 
-/// What the searches of all seeds share.
+/// How the searches of all seeds begin and restart.
 #[derive(Debug)]
-pub(super) struct Plan {
-    search: Search,
+pub(super) struct RestartRules {
+    budget: u64,
+    k: KRule,
+    pub runs_ahead: bool,
     /// A search once it has scored the `init` programs.
     opening: SearchResult,
     /// Those programs, best first.
     initials: Vec<Point>,
     /// LLM-GS climbs from them again and again, and scores each anew. It has no random restart.
     cycles: bool,
-    task: Task,
     /// On a CPU, climbs that run ahead in vain cost as much as any others.
     is_on_cpu: bool,
 }
 
-impl Plan {
-    pub fn new(search: &Search, terrain: &Terrain, engine: &mut dyn Engine) -> Result<Self> {
-        let programs = &search.init[..search.budget.min(search.init.len() as u64) as usize];
-        let (mut initials, mut opening) = (terrain.locate(engine, programs)?, SearchResult::new(0));
-        for Point { program, score, .. } in initials.iter().cloned() {
-            let before = opening.evaluations;
-            extend(&mut opening, search.budget, before, &[Improvement::new(1, program, score)], 1);
+impl RestartRules {
+    pub fn new(shared: &Shared, budget: u64, engine: &mut dyn Engine) -> Result<Self> {
+        let (k, runs_ahead) = (shared.description.k, shared.description.runs_ahead);
+        let mut initials = match shared.description.opening {
+            Opening::Point | Opening::InitPoint => shared.space.locate(engine, &shared.init)?,
+            Opening::InitPrograms | Opening::Nothing => Vec::new(),
+        };
+        let mut ledger = Ledger::new(0, 0, 0, budget);
+        for point in &initials {
+            ledger.add(std::slice::from_ref(&point.program), &point.score);
         }
+        let Climb { seed, evaluations, path: improvements, rounds, .. } = ledger.climb;
+        let opening = SearchResult { seed, evaluations, improvements, rounds };
         initials.sort_by(|a, b| b.score.cmp(&a.score));
-        let (task, is_on_cpu) =
-            (engine.problem().task(), engine.device().is_some_and(|own| !own.is_gpu()));
-        let is_llm_gs =
-            (engine.problem().rules(), search.method) == (Rules::LlmGs, Method::ScheduledHc);
+        let is_on_cpu = engine.device().is_some_and(|device| !device.is_gpu());
+        let is_llm_gs = (engine.problem().rules(), k) == (Rules::LlmGs, KRule::Scheduled);
         let cycles = is_llm_gs && !initials.is_empty();
-        Ok(Self { search: search.clone(), opening, initials, cycles, task, is_on_cpu })
+        Ok(Self { budget, k, runs_ahead, opening, initials, cycles, is_on_cpu })
     }
 
-    /// Table 4.1's CEM never restarts.
-    pub fn has_one_climb(&self) -> bool {
-        let variant = self.search.climbing.latent.as_ref().map(|latent| latent.variant);
-        (self.search.method, variant) == (Method::Cem, Some(Variant::Table))
-    }
-
-    /// The K of a climb that starts after `spent` evaluations. Sampling is climbing with K = 0.
+    /// The K of a climb that starts after `spent` evaluations.
     fn k(&self, spent: u64) -> u32 {
-        let budget = self.search.budget;
-        match self.search.method {
-            Method::ScheduledHc => scheduled_k(spent.min(budget), budget),
-            _ => self.search.fixed_k(self.task).unwrap_or(0),
+        match self.k {
+            KRule::None => 0,
+            KRule::Fixed(k) => k,
+            KRule::Scheduled => scheduled_k(spent.min(self.budget), self.budget),
         }
+    }
+
+    /// Whether the climb with this `number` starts from an `init` program that has had its evaluation already.
+    pub fn is_prepaid(&self, number: u64) -> bool {
+        !self.cycles && number < self.initials.len() as u64
     }
 }
 
@@ -133,75 +137,73 @@ pub(super) struct Stitcher {
 }
 
 impl Stitcher {
-    pub fn new(plan: &Plan, seed: u64) -> Self {
-        let (result, ahead) = (SearchResult { seed, ..plan.opening.clone() }, Forecast::default());
+    pub fn new(rules: &RestartRules, seed: u64) -> Self {
+        let (result, ahead) = (SearchResult { seed, ..rules.opening.clone() }, Forecast::default());
         Self { result, stitched: 0, ahead, waiting: BTreeMap::new(), must_rerun: false }
     }
 
-    /// For one that was stored, with or without its next climb.
-    pub fn resumed(mut self, plan: &Plan, has_climb: bool) -> Self {
-        if has_climb {
-            self.ahead.start(plan.k(self.result.evaluations));
-        }
-        self
+    /// For one that was stored together with its next climb.
+    pub fn resume_climb(&mut self, rules: &RestartRules) {
+        self.ahead.start(rules.k(self.result.evaluations));
     }
 
-    pub fn is_finished(&self, plan: &Plan) -> bool {
-        self.result.evaluations == plan.search.budget || self.result.is_solved()
+    pub fn is_finished(&self, rules: &RestartRules) -> bool {
+        self.result.evaluations == rules.budget || self.result.is_solved()
     }
 
     /// Another climb to start, if the number under way is below what `window` and the budget allow.
-    pub fn next_start(&mut self, plan: &Plan, window: &RangeInclusive<usize>) -> Option<Start> {
+    pub fn next_start(
+        &mut self,
+        rules: &RestartRules,
+        window: &RangeInclusive<usize>,
+    ) -> Option<Start> {
         let (spent, Forecast { costs, total, .. }) = (self.result.evaluations, &self.ahead);
-        let (left, under_way) = (plan.search.budget - spent, costs.len() as u64);
+        let (left, under_way) = (rules.budget - spent, costs.len() as u64);
         let (number, k) = if std::mem::take(&mut self.must_rerun) {
-            (self.stitched, plan.k(spent))
-        } else if self.is_finished(plan)
+            (self.stitched, rules.k(spent))
+        } else if self.is_finished(rules)
             || *total >= left
-            || under_way >= self.most_under_way(plan, window)
+            || under_way >= self.most_under_way(rules, window)
         {
             return None;
         } else {
-            let [expected, high] = [1, COST_MARGIN].map(|margin| plan.k(spent + margin * total));
+            let [expected, high] = [1, COST_MARGIN].map(|margin| rules.k(spent + margin * total));
             self.ahead.start(expected);
             (self.stitched + under_way, high)
         };
-        let index = if plan.cycles { number % plan.initials.len() as u64 } else { number };
-        let initial = plan.initials.get(index as usize).cloned();
-        Some(Start { seed: self.result.seed, number, k, most_evaluations: left + 1, initial })
+        let index = if rules.cycles { number % rules.initials.len() as u64 } else { number };
+        let point = rules.initials.get(index as usize).cloned();
+        let most_evaluations = left + u64::from(rules.is_prepaid(number));
+        Some(Start { seed: self.result.seed, number, k, most_evaluations, point })
     }
 
-    fn most_under_way(&self, plan: &Plan, window: &RangeInclusive<usize>) -> u64 {
-        // A best-of-K climb cannot be cut to a smaller K, so its K must be known in advance.
-        let Search { method, climbing, .. } = &plan.search;
-        if (*method, climbing.accept) == (Method::ScheduledHc, Accept::Best) || plan.has_one_climb()
-        {
+    fn most_under_way(&self, rules: &RestartRules, window: &RangeInclusive<usize>) -> u64 {
+        if !rules.runs_ahead {
             return 1;
         }
         // However many threads there are, a search that ends early has so wasted at most half its work.
         let to_fill = match *window.start() as u64 {
-            wanted if plan.is_on_cpu => wanted.min(self.stitched.max(1)),
+            wanted if rules.is_on_cpu => wanted.min(self.stitched.max(1)),
             wanted => wanted,
         };
         (self.stitched / FINISHED_PER_SPECULATED).max(to_fill).min(*window.end() as u64)
     }
 
-    pub fn take(&mut self, plan: &Plan, climb: Climb) {
+    pub fn take(&mut self, rules: &RestartRules, climb: Climb) {
         self.waiting.insert(climb.number, climb);
-        while !self.is_finished(plan)
+        while !self.is_finished(rules)
             && let Some(climb) = self.waiting.remove(&self.stitched)
         {
             let spent = self.result.evaluations;
-            let k = plan.k(spent);
+            let k = rules.k(spent);
             if k > climb.k {
                 self.must_rerun = true;
                 return;
             }
-            // An `init` program has had its evaluation already.
-            let offset =
-                spent - u64::from(!plan.cycles && climb.number < plan.initials.len() as u64);
+            let offset = spent - u64::from(rules.is_prepaid(climb.number));
             let (path, evaluations) = climb.with_k(k);
-            extend(&mut self.result, plan.search.budget, offset, path, evaluations);
+            extend(&mut self.result, rules.budget, offset, path, evaluations);
+            self.result.rounds.extend(climb.rounds);
             self.ahead.stitch(k, evaluations);
             self.stitched += 1;
         }

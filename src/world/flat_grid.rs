@@ -29,7 +29,7 @@ impl FlatGrid {
                 .bytes()
                 .iter()
                 .zip(grid.bytes())
-                .all(|(own, first)| (own ^ first) & WALL == 0)
+                .all(|(cell, first)| (cell ^ first) & WALL == 0)
         };
         // RandomMap's episodes also run on maps that the problem lacks.
         let has_table = !facts.judges_moves

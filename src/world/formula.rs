@@ -75,6 +75,6 @@ impl Formula {
                 (0..grid.size().cells()).filter(|&cell| grid.class(cell) == class).count() as i64
             }
         };
-        self.terms.iter().map(|&(factor, own)| factor * count(own)).sum()
+        self.terms.iter().map(|&(factor, term)| factor * count(term)).sum()
     }
 }

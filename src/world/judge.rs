@@ -21,7 +21,7 @@ pub(crate) trait Judge {
     /// Called after every action. It may change the grid, and its markers only through `log`.
     fn judge(
         &mut self,
-        step: Step,
+        step: Performed,
         grid: &mut impl Board,
         log: &mut impl MarkerLog,
         state: &State,
@@ -61,7 +61,7 @@ pub(crate) trait MarkerLog {
 
 /// An action that has been performed.
 #[derive(Clone, Copy)]
-pub(crate) struct Step {
+pub(crate) struct Performed {
     pub effect: Effect,
     /// The robot afterwards.
     pub robot: Robot,

@@ -48,7 +48,7 @@ impl Map {
         symbol: char,
         known: impl Iterator<Item = &'a char>,
     ) -> Error {
-        let known: String = known.flat_map(|&own| [' ', own]).collect();
+        let known: String = known.flat_map(|&symbol| [' ', symbol]).collect();
         let line = self.row_lines[self.grid.row_and_column(cell).0];
         fault(line, format!("{symbol:?} is none of {COMMON_SYMBOLS}{known}"))
     }
@@ -195,7 +195,7 @@ impl fmt::Display for Maps {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         for Map { grid, robot, symbols, .. } in &self.0 {
             let symbol = |cell| {
-                let found = symbols.binary_search_by_key(&cell, |own| own.0);
+                let found = symbols.binary_search_by_key(&cell, |placed| placed.0);
                 found.map_or_else(|_| grid.symbol(cell), |index| symbols[index].1)
             };
             let super::Pose { row, column, heading } = grid.pose(*robot);

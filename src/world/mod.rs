@@ -34,6 +34,7 @@ pub(crate) mod state;
 pub(crate) mod table;
 mod task;
 mod task_file;
+mod task_list;
 
 pub use grid::{Heading, Pose};
 pub use layouts::RandomMaps;
@@ -48,3 +49,4 @@ pub use score::{Outcome, Score};
 pub use size::{MAX_SIDE, Size};
 pub use state::State;
 pub use task::{MAX_TASK_FILE_BYTES, Task, TaskFile};
+pub use task_list::TaskList;

@@ -111,8 +111,8 @@ impl Problem {
     /// `drawn` only the picture counts, since Snake's later food follows from a map's place in its file.
     pub(crate) fn without_states_of(mut self, other: &Self, drawn: bool) -> Option<Self> {
         // Maps are filled up with walls, so one map may have another size in each problem.
-        let (own, others) = (self.size(), other.size());
-        let size = Size::new(own.height.max(others.height), own.width.max(others.width));
+        let (first, others) = (self.size(), other.size());
+        let size = Size::new(first.height.max(others.height), first.width.max(others.width));
         let key = |state: &State| {
             let State { grid, robot, landmarks, .. } = state.padded(size);
             (grid, robot, Some(landmarks).filter(|_| !drawn))

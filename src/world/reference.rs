@@ -3,7 +3,7 @@
 //! It walks the syntax tree and compares states in full, with no bytecode and no shortcut.
 
 use super::grid::{Board, Grid, Heading, MAX_MARKERS, Pose, Robot};
-use super::judge::{Effect, Judge, MarkerLog, Reward, Step, WithJudge};
+use super::judge::{Effect, Judge, MarkerLog, Performed, Reward, WithJudge};
 use super::revisits::Revisits;
 use super::{Outcome, Problem, Scene, State};
 use crate::lang::{Action, Condition, Perception, Program, Statement};
@@ -269,7 +269,7 @@ impl<J: Judge> Episode<'_, J> {
             Action::PickMarker | Action::PutMarker => Effect::None,
         };
 
-        let step = Step { effect, robot: self.robot };
+        let step = Performed { effect, robot: self.robot };
         let reward = self.judge.judge(step, &mut self.grid, &mut self.revisits, self.job.state);
         let before = self.points;
         let ending = reward.settle(&mut self.points, self.job.state.denominator as i32);

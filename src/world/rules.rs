@@ -5,7 +5,20 @@ use super::{Size, Task};
 use serde::{Deserialize, Serialize};
 
 /// Whose benchmark it is. docs/rules.md says how they differ.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum, Serialize, Deserialize)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    strum::VariantArray,
+    strum::IntoStaticStr,
+    strum::EnumMessage,
+)]
+#[strum(serialize_all = "kebab-case")]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Rules {
@@ -17,6 +30,11 @@ pub enum Rules {
 }
 
 impl Rules {
+    /// Itself, unless it is the default, which no output names.
+    pub fn unless_default(self) -> Option<Self> {
+        (self != Self::default()).then_some(self)
+    }
+
     /// The tasks of that benchmark.
     pub fn tasks(self) -> Vec<Task> {
         let added: &[_] = match self {
@@ -52,13 +70,10 @@ impl Rules {
     }
 }
 
-/// As `--rules` takes it.
+/// Its name, such as `llm-gs`.
 impl std::fmt::Display for Rules {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        f.pad(match self {
-            Self::Thesis => "thesis",
-            Self::LlmGs => "llm-gs",
-        })
+        f.pad(self.into())
     }
 }
 

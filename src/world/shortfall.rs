@@ -86,6 +86,6 @@ impl Shortfalls {
 #[inline]
 pub(crate) fn events_of(actions: Actions) -> usize {
     let [moves, picks, puts] = [Action::Move, Action::PickMarker, Action::PutMarker]
-        .map(|own| usize::from(actions.has(own)));
+        .map(|action| usize::from(actions.has(action)));
     moves | picks << 1 | puts << 2
 }

@@ -5,7 +5,7 @@
 use super::State;
 use super::definition::Mechanism;
 use super::grid::{Board, Cell, Grid, Heading, MAX_MARKERS, Robot};
-use super::judge::{Effect, Judge, MarkerLog, Reward, Step};
+use super::judge::{Effect, Judge, MarkerLog, Performed, Reward};
 use super::layouts::Start;
 use super::numpy_rng::NumpyRng;
 use serde::{Deserialize, Serialize};
@@ -124,7 +124,7 @@ impl<const REAL_MARKERS: bool> Judge for Snake<REAL_MARKERS> {
     #[inline(always)]
     fn judge(
         &mut self,
-        step: Step,
+        step: Performed,
         grid: &mut impl Board,
         log: &mut impl MarkerLog,
         state: &State,

@@ -3,7 +3,7 @@
 use super::State;
 use super::definition::Mechanism;
 use super::grid::{Board, CONTENTS, Cell};
-use super::judge::{Effect, Judge, MarkerLog, Reward, Step};
+use super::judge::{Effect, Judge, MarkerLog, Performed, Reward};
 use super::state::MAX_DENOMINATOR;
 
 /// What an action can do that a rule may be about.
@@ -183,7 +183,7 @@ impl<const MOVES: bool, const MARKERS: bool> Judge for TableJudge<MOVES, MARKERS
     #[inline(always)]
     fn judge(
         &mut self,
-        step: Step,
+        step: Performed,
         grid: &mut impl Board,
         _: &mut impl MarkerLog,
         state: &State,

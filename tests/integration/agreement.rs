@@ -127,7 +127,9 @@ fn a_snake_may_run_into_itself_only_as_it_begins_its_second_lap() {
     let problem = Problem::builder(Task::Snake).states(3).build().unwrap();
     let traces = problem.states().iter().map(|state| trace(&problem, &programs[0], state));
     assert!(
-        traces.map(|own| (own.ending, own.outcome.actions)).any(|own| own == (Ending::Failed, 15))
+        traces
+            .map(|episode| (episode.ending, episode.outcome.actions))
+            .any(|episode| episode == (Ending::Failed, 15))
     );
 }
 

@@ -30,12 +30,12 @@ impl Scratch {
     pub fn files(&self, name: &str) -> std::collections::BTreeMap<String, Vec<u8>> {
         let mut files = std::collections::BTreeMap::new();
         for entry in std::fs::read_dir(self.path(name)).unwrap().map(Result::unwrap) {
-            let own = entry.file_name().into_string().unwrap();
+            let file = entry.file_name().into_string().unwrap();
             if entry.path().is_dir() {
-                let inner = self.files(&format!("{name}/{own}")).into_iter();
-                files.extend(inner.map(|(path, bytes)| (format!("{own}/{path}"), bytes)));
+                let inner = self.files(&format!("{name}/{file}")).into_iter();
+                files.extend(inner.map(|(path, bytes)| (format!("{file}/{path}"), bytes)));
             } else {
-                files.insert(own, std::fs::read(entry.path()).unwrap());
+                files.insert(file, std::fs::read(entry.path()).unwrap());
             }
         }
         files

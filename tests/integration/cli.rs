@@ -125,7 +125,7 @@ fn usage_errors_exit_with_2() {
         ("sweep --max-calls 0", "--max-calls"),
         ("sweep --k 10,0", "--k"),
         ("sweep --method random", "only --method is hc"),
-        ("search --task maze --method cebs", "need --space latent"),
+        ("search --task maze --method cebs", "needs --space latent"),
         ("search --task maze --sigma 0.1", "no effect"),
         ("reproduce training-rules --model vae.safetensors", "no effect"),
         ("selftest --gpu 99", "there is no GPU 99"),

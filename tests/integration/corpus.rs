@@ -2,7 +2,7 @@
 
 use crate::support::{cpu, rng};
 use karel_gpu::lang::{Action, Condition, Mutation, Perception, Program, Sampler, Statement};
-use karel_gpu::search::HillClimbing;
+use karel_gpu::search::Climbing;
 use karel_gpu::world::Problem;
 use rand::{Rng, RngExt};
 use std::collections::HashSet;
@@ -34,7 +34,7 @@ pub fn corpus(problem: &Problem, count: usize, seed: u64) -> Vec<Program> {
 /// Every program on the paths of some climbs.
 fn evolve(problem: &Problem, climbs: u64, seed: u64) -> Vec<Program> {
     let mut engine = cpu().engine(problem.clone()).unwrap();
-    let mut climbs = HillClimbing::default().climbs(250, seed, 0..climbs).unwrap();
+    let mut climbs = Climbing::new(250, seed).start(0..climbs, engine.as_ref()).unwrap();
     let mut programs = Vec::new();
     while let Some(finished) = climbs.advance(engine.as_mut()).unwrap() {
         programs.extend(finished.into_iter().flat_map(|climb| climb.path).map(|step| step.program));

@@ -16,8 +16,9 @@ fn commands() -> Vec<String> {
         let latent = "--space latent --task doorkey,snake --states 4";
         all.push(format!("sweep {latent} --method cebs --restarts 30"));
         all.extend(
-            ["cem", "hprl"]
-                .map(|own| format!("search {latent} --method {own} --seeds 1..3 --budget 1500")),
+            ["cem", "hprl"].map(|method| {
+                format!("search {latent} --method {method} --seeds 1..3 --budget 1500")
+            }),
         );
     }
     all

@@ -2,9 +2,9 @@
 //! interpreter, with no shortcut.
 
 use karel_gpu::engine::{Engine, ReferenceEngine};
-use karel_gpu::lang::Program;
+use karel_gpu::lang::{Program, Sampler};
 use karel_gpu::random::StepKey;
-use karel_gpu::search::{Accept, HillClimbing, Improvement, Method, Search};
+use karel_gpu::search::{AnyMethod, Improvement, Search};
 use karel_gpu::world::{Problem, Rules, Score};
 
 /// The evaluations made, and each (evaluation, program, score) that beat all before it.
@@ -39,7 +39,8 @@ impl Record {
 
 pub struct Naive<'a> {
     engine: ReferenceEngine,
-    climbing: &'a HillClimbing,
+    method: &'a AnyMethod,
+    sampler: &'a Sampler,
     seed: u64,
     /// A search has one, and also stops at a perfect score.
     budget: Option<u64>,
@@ -47,9 +48,9 @@ pub struct Naive<'a> {
 }
 
 impl<'a> Naive<'a> {
-    pub fn new(problem: &Problem, climbing: &'a HillClimbing, seed: u64) -> Self {
+    pub fn new(problem: &Problem, method: &'a AnyMethod, sampler: &'a Sampler, seed: u64) -> Self {
         let engine = ReferenceEngine::new(problem.clone());
-        Self { engine, climbing, seed, budget: None, record: Record::default() }
+        Self { engine, method, sampler, seed, budget: None, record: Record::default() }
     }
 
     pub fn single_climb(mut self, number: u64, k: u32) -> Record {
@@ -72,19 +73,19 @@ impl<'a> Naive<'a> {
         given.sort_by(|a, b| b.1.cmp(&a.1));
         for number in 0.. {
             let spent = self.record.evaluations as f64;
-            let k = match search.method {
-                Method::Hc => search.k,
-                Method::ScheduledHc if spent <= 1.0 => 32,
-                Method::ScheduledHc => {
+            let k = match self.method.name() {
+                "hc" => self.method.settings()["k"].as_u64().unwrap() as u32,
+                "scheduled-hc" if spent <= 1.0 => 32,
+                "scheduled-hc" => {
                     let angle = std::f64::consts::PI * spent.log(search.budget as f64);
                     (32.0 * 64f64.powf((1.0 - angle.cos()) / 2.0)).ceil() as u32
                 }
                 _ => 0,
             };
             let rules = self.engine.problem().rules();
-            let start = match (rules, search.method, given.len() as u64) {
+            let start = match (rules, self.method.name(), given.len() as u64) {
                 // LLM-GS goes round its programs, and scores each start again.
-                (Rules::LlmGs, Method::ScheduledHc, count @ 1..) => {
+                (Rules::LlmGs, "scheduled-hc", count @ 1..) => {
                     Some(self.evaluate(given[(number % count) as usize].0.clone())?)
                 }
                 _ => given.get(number as usize).cloned(),
@@ -96,7 +97,7 @@ impl<'a> Naive<'a> {
 
     /// `None` once the search has stopped.
     fn climb(&mut self, climb: u64, k: u32, given: Option<(Program, Score)>) -> Option<()> {
-        let HillClimbing { sampler, accept, .. } = self.climbing;
+        let (sampler, accept) = (self.sampler, self.method.settings().remove("accept"));
         let (seed, stream) = (self.seed, self.engine.problem().task().stream());
         let key = |step| StepKey { seed, stream, climb, step };
         let mut current = given.or_else(|| self.evaluate(sampler.sample(&mut key(0).rng(0))))?;
@@ -107,7 +108,7 @@ impl<'a> Naive<'a> {
                     .evaluate(sampler.neighbourhood(&current.0).draw(&mut key(step).rng(index)))?;
                 if next.1 > best.1 {
                     best = next;
-                    if *accept == Accept::First {
+                    if accept == Some("first".into()) {
                         break;
                     }
                 }

@@ -15,7 +15,7 @@ fn forms(text: &str) -> Vec<Vec<u8>> {
     let each_row = |change: &dyn Fn(usize, &str) -> String| {
         text.lines().enumerate().map(|(number, row)| change(number, row) + "\n").join("")
     };
-    let index = |number: usize| number.checked_sub(1).map_or(String::new(), |own| own.to_string());
+    let index = |number: usize| number.checked_sub(1).map_or(String::new(), |row| row.to_string());
     let utf16 = format!("\u{feff}{text}").replace(',', "\t").encode_utf16().collect_vec();
     let texts = [
         each_row(&|number, row| format!("{},{row}", index(number))),

@@ -2,11 +2,13 @@
 
 use crate::naive::{Naive, Record};
 use crate::support::{conformance, cpu, devices, program};
-use karel_gpu::engine::{Appetite, Device, Engine, Evaluation, Work};
+use karel_gpu::engine::{BatchSizes, Device, Engine, Evaluation, Work};
 use karel_gpu::experiment::{Estimate, Experiment};
 use karel_gpu::lang::{Mutation, Program, Sampler};
 use karel_gpu::reproduce::{Preset, Scale};
-use karel_gpu::search::{Accept, Method, Search, scheduled_k};
+use karel_gpu::search::{
+    Accept, AnyMethod, HillClimbing, RandomSearch, ScheduledHillClimbing, Search, scheduled_k,
+};
 use karel_gpu::world::{Problem, Rules, Task};
 use std::collections::BTreeMap;
 
@@ -28,19 +30,18 @@ fn searches() -> Vec<Search> {
     let walk = "WHILE c( noMarkersPresent c) w( turnLeft move w) pickMarker";
     let init = vec![program("putMarker"), program("move"), program(walk), program("move")];
     let mut searches = Vec::new();
-    for (method, accept) in [
-        (Method::Hc, Accept::First),
-        (Method::Hc, Accept::Best),
-        (Method::ScheduledHc, Accept::First),
-        (Method::ScheduledHc, Accept::Best),
-        (Method::Random, Accept::First),
-    ] {
+    let methods: [AnyMethod; 5] = [
+        HillClimbing { k: 20, accept: Accept::First }.into(),
+        HillClimbing { k: 20, accept: Accept::Best }.into(),
+        ScheduledHillClimbing { accept: Accept::First }.into(),
+        ScheduledHillClimbing { accept: Accept::Best }.into(),
+        RandomSearch {}.into(),
+    ];
+    for method in methods {
         for (budget, init) in [(1, &[][..]), (17, &[]), (2503, &[]), (2, &init), (700, &init)] {
-            let mut search = Search::default();
-            (search.method, search.k, search.budget, search.init) =
-                (method, if method == Method::Hc { 20 } else { search.k }, budget, init.into());
-            search.climbing.accept = accept;
-            search.climbing.sampler =
+            let mut search = Search::new(method.clone());
+            (search.budget, search.init) = (budget, init.into());
+            search.space.sampler =
                 Sampler::new([Mutation::Deep, Mutation::Shallow][searches.len() % 2]);
             searches.push(search);
         }
@@ -56,12 +57,13 @@ fn every_method_equals_a_naive_search_on_both_engines() {
         let mut engines: Vec<_> =
             devices().iter().map(|d| d.engine(problem.clone()).unwrap()).collect();
         for mut search in searches() {
-            let naive =
-                SEEDS.map(|seed| Naive::new(&problem, &search.climbing, seed).search(&search));
+            let naive = SEEDS.map(|seed| {
+                Naive::new(&problem, &search.method, &search.space.sampler, seed).search(&search)
+            });
             solved += naive.iter().filter(|run| run.evaluations < search.budget).count();
             unsolved += naive.iter().filter(|run| !run.best().is_perfect()).count();
             for batch in [None, Some(37)] {
-                search.climbing.batch = batch;
+                search.batch = batch;
                 for engine in &mut engines {
                     assert_eq!(batched(engine.as_mut(), &search), naive, "{task}, {search:?}");
                 }
@@ -74,11 +76,13 @@ fn every_method_equals_a_naive_search_on_both_engines() {
 #[test]
 fn under_llm_gss_rules_scheduled_climbs_go_round_the_given_programs() {
     let mut search = Search::default();
-    (search.method, search.budget) = (Method::ScheduledHc, 12_000);
+    (search.method, search.budget) = (ScheduledHillClimbing::default().into(), 12_000);
     search.init = ["turnLeft", "REPEAT R=9 r( move move turnLeft r)"].map(program).into();
     let [thesis, llm_gs] = [Rules::Thesis, Rules::LlmGs].map(|rules| {
         let problem = Problem::builder(Task::Seeder).rules(rules).states(2).build().unwrap();
-        let naive = SEEDS.map(|seed| Naive::new(&problem, &search.climbing, seed).search(&search));
+        let naive = SEEDS.map(|seed| {
+            Naive::new(&problem, &search.method, &search.space.sampler, seed).search(&search)
+        });
         for device in devices() {
             assert_eq!(batched(device.engine(problem.clone()).unwrap().as_mut(), &search), naive);
         }
@@ -99,10 +103,10 @@ impl Engine for Greedy {
         self.0.evaluate(programs)
     }
 
-    fn appetite(&self) -> Appetite {
-        let mut appetite = self.0.appetite();
-        (appetite.least_batch, appetite.first_scan, appetite.climbs) = (1 << 18, 32, 1 << 13);
-        appetite
+    fn scan_sizes(&self) -> BatchSizes {
+        let mut sizes = self.0.scan_sizes();
+        (sizes.least_batch, sizes.first_scan, sizes.climbs) = (1 << 18, 32, 1 << 13);
+        sizes
     }
 
     fn work(&self) -> Work {
@@ -115,7 +119,9 @@ fn running_far_ahead_changes_no_search() {
     let problem = Problem::builder(Task::Seeder).states(2).build().unwrap();
     let mut engine = Greedy(cpu().engine(problem.clone()).unwrap());
     for search in searches() {
-        let naive = SEEDS.map(|seed| Naive::new(&problem, &search.climbing, seed).search(&search));
+        let naive = SEEDS.map(|seed| {
+            Naive::new(&problem, &search.method, &search.space.sampler, seed).search(&search)
+        });
         assert_eq!(batched(&mut engine, &search), naive, "{search:?}");
     }
 }
@@ -142,7 +148,10 @@ pub fn cost(search: &Search, task: Task, threads: usize) -> (u64, u64) {
 
 #[test]
 fn many_threads_do_at_most_twice_the_work_of_one() {
-    for (task, method) in [(Task::Snake, Method::ScheduledHc), (Task::Maze, Method::Hc)] {
+    for (task, method) in [
+        (Task::Snake, ScheduledHillClimbing::default().into()),
+        (Task::Maze, HillClimbing::default().into()),
+    ] {
         let mut search = Search::default();
         (search.method, search.budget) = (method, 10_000);
         let [one, many] = [1, 64].map(|threads| cost(&search, task, threads).0);

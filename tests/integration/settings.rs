@@ -5,7 +5,7 @@ use crate::support::{cpu, fixture};
 use karel_gpu::experiment::{Experiment, Run, RunFolder, SearchRuns, Setup, Similarity, Sweep};
 use karel_gpu::lang::{Mutation, Sampler};
 use karel_gpu::report::Report;
-use karel_gpu::search::{Accept, Latent, Method, Ppo, Space, Variant};
+use karel_gpu::search::{AnyMethod, Cem, HillClimbing, Latent, Space};
 use karel_gpu::world::{Problem, Size, Task};
 use serde_json::{Value, json};
 
@@ -75,56 +75,77 @@ fn a_stored_run_of_cebs_is_reported_with_the_k_that_it_had() {
 #[test]
 fn the_library_refuses_settings_that_have_no_effect() {
     let stored = Run::read(&fixture("run-v1/latent-shard")).unwrap().experiment;
-    let with_model = |method, change: fn(&mut SearchRuns, &mut Latent)| {
+    let with_model = |method, change: fn(&mut Sampler, &mut Latent)| {
         let (mut runs, mut latent) =
             (SearchRuns::new(Setup::new(&[Task::Maze], 2)), stored.latent().unwrap().clone());
-        change(&mut runs, &mut latent);
-        (runs.search.method, runs.search.climbing.latent) = (method, Some(latent));
+        change(&mut runs.search.space.sampler, &mut latent);
+        runs.search.method = AnyMethod::built_in(method, Default::default()).unwrap();
+        runs.search.space.latent = Some(latent);
         Experiment::Search(runs)
     };
-    let mut sweep = Sweep::new(Setup::new(&[Task::Maze], 2));
-    sweep.method = Method::Cem;
-    sweep.climbing.latent.insert(stored.latent().unwrap().clone()).population = Some(8);
+    let swept = |method: AnyMethod| {
+        let mut sweep = Sweep::new(Setup::new(&[Task::Maze], 2));
+        (sweep.method, sweep.space.latent) = (method, stored.latent().cloned());
+        Experiment::Sweep(sweep)
+    };
     let mut similarity = Similarity::default();
-    similarity.latent.insert(stored.latent().unwrap().clone()).elites = Some(2);
+    let latent = similarity.space.latent.insert(stored.latent().unwrap().clone());
+    (latent.space, latent.sigma) = (Space::Programmatic, Some(0.1));
     let mut resized = Setup::new(&[Task::Maze], 2);
     resized.maps = Some("####\n#>1#\n####".parse().unwrap());
     resized.sizes.insert(Task::Maze, Size::new(9, 9));
 
-    use Method::*;
     for (name, experiment) in [
-        ("k", with_model(Cem, |runs, _| runs.search.k = 16)),
-        ("k", with_model(Random, |runs, _| runs.search.k = 16)),
-        ("accept", with_model(Cebs, |runs, _| runs.search.climbing.accept = Accept::Best)),
+        ("mutation", with_model("hc", |sampler, _| *sampler = Sampler::new(Mutation::Shallow))),
         (
-            "mutation",
-            with_model(Hc, |runs, _| {
-                runs.search.climbing.sampler = Sampler::new(Mutation::Shallow)
+            "model",
+            with_model("hc", |_, latent| {
+                [latent.space, latent.start_from] = [Space::Programmatic; 2]
             }),
         ),
-        ("model", with_model(Hc, |_, own| [own.space, own.start_from] = [Space::Programmatic; 2])),
         (
             "mutation",
-            with_model(Random, |runs, latent| {
-                (runs.search.climbing.sampler, latent.space) =
-                    (Sampler::new(Mutation::Shallow), Space::Programmatic);
+            with_model("random", |sampler, latent| {
+                (*sampler, latent.space) = (Sampler::new(Mutation::Shallow), Space::Programmatic);
             }),
         ),
-        ("sigma", with_model(Hprl, |_, latent| latent.sigma = Some(0.1))),
-        ("population", with_model(Hc, |_, latent| latent.population = Some(8))),
-        ("elites", with_model(Hc, |_, latent| latent.elites = Some(2))),
-        ("variant", with_model(Hc, |_, latent| latent.variant = Variant::Algorithm)),
-        ("ppo", with_model(Cem, |_, latent| latent.ppo = Ppo::Published)),
-        ("learning_rate", with_model(Cem, |_, latent| latent.learning_rate = Some(0.1))),
-        ("population", Experiment::Sweep(sweep)),
-        ("elites", Experiment::Similarity(similarity)),
+        ("sigma", with_model("hprl", |_, latent| latent.sigma = Some(0.1))),
+        ("k", swept(Cem { k: Some(8), ..Cem::default() }.into())),
+        ("k", swept(HillClimbing { k: 8, ..HillClimbing::default() }.into())),
+        ("sigma", Experiment::Similarity(similarity)),
         ("sizes", Experiment::Sweep(Sweep::new(resized))),
     ] {
         let error = experiment.problems().unwrap_err().to_string();
         assert!(error.starts_with(&format!("`{name}`")) && error.contains("no effect"), "{error}");
     }
-    assert!(with_model(Cebs, |_, latent| latent.elites = Some(2)).problems().is_ok());
+    assert!(with_model("cebs", |_, latent| latent.sigma = Some(0.1)).problems().is_ok());
     assert!(Setup::new(&[Task::Maze, Task::Maze], 2).problems().is_err());
+}
+
+#[test]
+fn a_method_takes_only_its_own_settings() {
+    for (method, settings, complaint) in [
+        ("random", json!({ "k": 16 }), "`k` has no effect unless the method is hc, cem"),
+        ("cebs", json!({ "accept": "best" }), "unless the method is hc or scheduled-hc"),
+        ("hc", json!({ "elites": 2 }), "unless the method is cem or cebs"),
+        ("hc", json!({ "variant": "algorithm" }), "unless the method is cem or cebs"),
+        ("cem", json!({ "ppo": "published" }), "unless the method is hprl"),
+        ("cem", json!({ "learning_rate": 0.1 }), "unless the method is hprl"),
+        ("hc", json!({ "kay": 2 }), "hc has no setting \"kay\"; it has k, accept"),
+        ("hc", json!({ "k": -1 }), "`k`: invalid value"),
+        ("climb", json!({}), "`method` must be hc, scheduled-hc"),
+    ] {
+        let error = AnyMethod::built_in(method, settings.as_object().unwrap().clone()).unwrap_err();
+        assert!(error.to_string().contains(complaint), "{error}");
+    }
+}
+
+#[test]
+fn an_error_of_a_file_keeps_the_systems() {
+    let Err(karel_gpu::Error::File { io, .. }) = Run::read(&Scratch::new().path("none")) else {
+        panic!()
+    };
+    assert_eq!(io.unwrap().kind(), std::io::ErrorKind::NotFound);
 }
 
 #[test]
@@ -139,7 +160,10 @@ fn an_experiment_refuses_the_folder_and_the_problem_of_another() {
     let error = sweep(1).run(&cpu(), Some(&folder)).unwrap_err().to_string();
     assert!(error.contains("differs in `seed`"), "{error}");
     let other = Problem::builder(Task::Maze).states(2).first_state(1).build().unwrap();
-    let error = sweep(0).run_task(&cpu(), &other, Some(&folder), |_| {}).unwrap_err().to_string();
+    let error = sweep(0)
+        .run_task(&cpu(), &other, Some(&folder), |_| std::ops::ControlFlow::Continue(()))
+        .unwrap_err()
+        .to_string();
     assert!(error.contains("none of the experiment's"), "{error}");
     assert_eq!(Run::read(folder.path()).unwrap().done, 0.0);
 }

@@ -5,14 +5,15 @@ use crate::support::{cpu, devices, gpu, say};
 use karel_gpu::engine::{Device, Engine};
 use karel_gpu::experiment::{Convergence, Experiment, Setup, Sweep};
 use karel_gpu::lang::{Mutation, Sampler};
-use karel_gpu::search::{Accept, Climb, HillClimbing};
+use karel_gpu::search::{Accept, Climb, Climbing, HillClimbing};
 use karel_gpu::world::Task;
+use std::ops::ControlFlow;
 
 const SEED: u64 = 11;
 const CLIMBS: u64 = 12;
 
-fn batched_climbs(engine: &mut dyn Engine, settings: &HillClimbing, k: u32) -> Vec<Record> {
-    let mut climbs = settings.climbs(k, SEED, 0..CLIMBS).unwrap();
+fn batched_climbs(engine: &mut dyn Engine, settings: &Climbing) -> Vec<Record> {
+    let mut climbs = settings.start(0..CLIMBS, engine).unwrap();
     let mut all = Vec::new();
     while let Some(finished) = climbs.advance(engine).unwrap() {
         all.extend(finished);
@@ -39,16 +40,19 @@ fn batched_climbs_and_sweeps_equal_naive_ones_on_any_device_and_batch_size() {
         let mut engines: Vec<_> =
             devices.iter().map(|d| d.engine(problem.clone()).unwrap()).collect();
         for (mutation, accept) in variants {
-            (sweep.climbing.sampler, sweep.climbing.accept) = (Sampler::new(mutation), accept);
-            let climb =
-                |k, number| Naive::new(&problem, &sweep.climbing, SEED).single_climb(number, k);
+            (sweep.space.sampler, sweep.method) =
+                (Sampler::new(mutation), HillClimbing { accept, ..HillClimbing::default() }.into());
+            let climb = |k, number| {
+                Naive::new(&problem, &sweep.method, &sweep.space.sampler, SEED)
+                    .single_climb(number, k)
+            };
             let naive = KS.map(|k| (0..CLIMBS).map(|number| climb(k, number)).collect::<Vec<_>>());
             for (engine, batch) in
                 (0..engines.len()).flat_map(|e| [(e, Some(7)), (e, Some(100)), (e, None)])
             {
-                let mut settings = sweep.climbing.clone();
+                let mut settings = sweep.climbing(KS[1]);
                 settings.batch = batch;
-                let batched = batched_climbs(engines[engine].as_mut(), &settings, KS[1]);
+                let batched = batched_climbs(engines[engine].as_mut(), &settings);
                 assert_eq!(batched, naive[1], "{}, {task}, {settings:?}", devices[engine]);
             }
             let results = Experiment::Sweep(sweep.clone()).run(&cpu(), None).unwrap();
@@ -69,7 +73,7 @@ fn climbs_that_take_turns_on_a_gpu_of_any_size_equal_the_cpus() {
     let in_turns = |device: Device| {
         let mut engine = device.engine(problem.clone()).unwrap();
         let mut pools =
-            [1, 2].map(|seed| HillClimbing::default().climbs(1500, seed, 0..50).unwrap());
+            [1, 2].map(|seed| Climbing::new(1500, seed).start(0..50, engine.as_ref()).unwrap());
         let mut all = Vec::new();
         while all.len() < 100 {
             all.extend(
@@ -142,7 +146,12 @@ fn a_default_sweep_finishes_under_one_episode_in_ten_thousand_on_the_cpu() {
     for &task in Task::BENCHMARK {
         let (sweep, mut work) = (default_sweep(task, 160), Default::default());
         let problem = &sweep.problems().unwrap()[0];
-        sweep.run_task(&gpu, problem, None, |progress| work = progress.work).unwrap();
+        sweep
+            .run_task(&gpu, problem, None, |progress| {
+                work = progress.work;
+                ControlFlow::Continue(())
+            })
+            .unwrap();
         say(&format!("{task}: {work:?}"));
         assert!(work.episodes > 50_000 && work.finished_on_cpu * 10_000 < work.episodes);
     }

@@ -14,10 +14,15 @@ pub fn run(args: &CheckArgs, json: bool) -> Result<()> {
     let mut table = Table::new("Exact reconstructions from the mean, and valid decodes", header);
     // A share of no programs is NaN.
     let share = |value: f64| if value.is_nan() { Cell::Empty } else { Cell::number(value, 3) };
-    for (name, own) in quality.reconstruction {
+    for (name, reconstructed) in quality.reconstruction {
         let (name, count) =
-            (Cell::Text(format!("Exact: {name}")), Cell::Count(own.programs as u64));
-        table.rows.push(vec![name, count, share(own.from_mean), share(own.from_sample)]);
+            (Cell::Text(format!("Exact: {name}")), Cell::Count(reconstructed.programs as u64));
+        table.rows.push(vec![
+            name,
+            count,
+            share(reconstructed.from_mean),
+            share(reconstructed.from_sample),
+        ]);
     }
     let (name, count) =
         (Cell::Text("Valid: from N(0, I)".into()), Cell::Count(quality.prior_draws as u64));

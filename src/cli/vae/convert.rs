@@ -34,7 +34,7 @@ pub fn encode(args: &EncodeArgs, json: bool) -> Result<()> {
                 continue;
             }
             let [mu, log_sigma] =
-                [&gaussian.mu, &gaussian.log_sigma].map(|own| own.iter().format(" "));
+                [&gaussian.mu, &gaussian.log_sigma].map(|numbers| numbers.iter().format(" "));
             output::line(format_args!(
                 "{program}\n  mu        {mu:.4}\n  log_sigma {log_sigma:.4}"
             ))?;
@@ -95,7 +95,9 @@ fn vector(text: &str, dimensions: usize) -> Result<Vec<f32>> {
         length == dimensions,
         "the vector has {length} numbers, and the model takes {dimensions}"
     );
-    let number = |item: &Value| item.as_f64().map(|own| own as f32).filter(|own| own.is_finite());
+    let number = |item: &Value| {
+        item.as_f64().map(|number| number as f32).filter(|number| number.is_finite())
+    };
     let numbers: Option<_> = items.iter().map(number).collect();
     numbers.context("the vector holds NaN, null, text, or a number too large for an f32")
 }

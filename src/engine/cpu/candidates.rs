@@ -46,16 +46,46 @@ pub struct Candidates {
     /// lanes have run since.
     usual_episodes: f32,
     unsampled: u32,
-    /// The number and the shortfall of each program that has stayed below the limit.
-    pub accepted: Vec<(u32, u32)>,
+    pub accepted: Vec<Accepted>,
+    /// A row for each of those, with its points on the distinct states that it was run on, and a last row for
+    /// the program that is being decided.
+    pub points: Vec<i32>,
+}
+
+/// A program that has stayed below the limit.
+pub struct Accepted {
+    pub number: u32,
+    pub shortfall: u32,
+    /// Where its row of points begins.
+    pub first_point: usize,
 }
 
 impl Candidates {
-    pub fn new(machine: Box<Machine>, lanes: Option<Lanes>) -> Self {
+    pub fn new(machine: Box<Machine>, lanes: Option<Lanes>, kinds: usize) -> Self {
         let (in_lanes, accepted) = Default::default();
         let usual_episodes =
             lanes.as_ref().map_or(0.0, |lanes| lanes.plan.kinds.len() as f32 / 2.0);
-        Self { machine, lanes, in_lanes, busy: 0, usual_episodes, unsampled: 0, accepted }
+        Self {
+            machine,
+            lanes,
+            in_lanes,
+            busy: 0,
+            usual_episodes,
+            unsampled: 0,
+            accepted,
+            points: vec![0; kinds],
+        }
+    }
+
+    /// Forgets the programs that were accepted.
+    pub fn clear(&mut self) {
+        self.points.truncate(self.points.len() / (self.accepted.len() + 1));
+        self.accepted.clear();
+    }
+
+    fn accept(&mut self, number: u32, shortfall: u32, kinds: usize) {
+        self.accepted.push(Accepted { number, shortfall, first_point: self.points.len() - kinds });
+        self.points.resize(self.points.len() + kinds, 0);
     }
 
     /// Adds a program. Its shortfall is `total`, plus what its episodes on the `open` states have above their least.
@@ -92,7 +122,9 @@ impl Candidates {
         }
         let Target { problem, shortfalls, limit } = target;
         let episodes_before = self.machine.episodes;
+        let row = &mut self.points[self.accepted.len() * shortfalls.states.len()..];
         self.machine.run_each(code, problem, open, |kind, (points, _), ()| {
+            row[kind] = points;
             total += shortfalls.of(kind, points) - shortfalls.least_on(kind, code.needs.actions);
             total < limit
         });
@@ -101,14 +133,20 @@ impl Candidates {
                 ((self.machine.episodes - episodes_before) as f32 - self.usual_episodes) / 64.0;
             self.unsampled = 0;
         }
-        self.accepted.extend((total < limit).then_some((number, total)));
+        if total < limit {
+            self.accept(number, total, shortfalls.states.len());
+        }
     }
 
     /// Decides all programs that are under way. If `needs_first_only`, it drops those after an accepted one.
     pub fn finish(&mut self, target: Target, needs_first_only: bool) {
         loop {
-            let first =
-                self.accepted.iter().map(|&(number, _)| number).min().filter(|_| needs_first_only);
+            let first = self
+                .accepted
+                .iter()
+                .map(|accepted| accepted.number)
+                .min()
+                .filter(|_| needs_first_only);
             for block in ones(self.busy) {
                 if first.is_some_and(|first| first < self.in_lanes[block].number) {
                     self.busy ^= 1 << block;
@@ -156,20 +194,27 @@ impl Candidates {
 
         let (Target { problem, shortfalls, limit }, code) = (target, candidate.code.bytecode());
         let (mut total, Needs { actions, .. }) = (candidate.total, code.needs);
+        let row = &mut self.points[self.accepted.len() * shortfalls.states.len()..];
+        let batches = candidate.findings.iter().zip(lanes.plan.kinds.chunks(BLOCK));
+        for (findings, kinds) in batches.clone() {
+            for (lane, &kind) in kinds.iter().enumerate() {
+                row[kind] = shortfalls.states[kind].0 as i32 - findings.missing(lane) as i32;
+            }
+        }
         for doubt in Doubt::ALL {
-            for (findings, kinds) in candidate.findings.iter().zip(lanes.plan.kinds.chunks(BLOCK)) {
-                for (lane, missing) in findings.in_doubt(doubt) {
-                    let kind = kinds[lane];
-                    let counted = (missing * shortfalls.states[kind].1)
-                        .max(shortfalls.least_on(kind, actions));
-                    total +=
-                        shortfalls.of(kind, self.machine.points(code, problem, kind)) - counted;
+            for (findings, kinds) in batches.clone() {
+                for kind in findings.in_doubt(doubt).map(|lane| kinds[lane]) {
+                    let counted =
+                        shortfalls.of(kind, row[kind]).max(shortfalls.least_on(kind, actions));
+                    row[kind] = self.machine.points(code, problem, kind);
+                    total += shortfalls.of(kind, row[kind]) - counted;
                     if total >= limit {
                         return;
                     }
                 }
             }
         }
-        self.accepted.push((candidate.number, total));
+        let number = candidate.number;
+        self.accept(number, total, shortfalls.states.len());
     }
 }

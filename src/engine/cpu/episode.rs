@@ -9,18 +9,18 @@ use crate::lang::instruction::Instruction;
 use crate::world::facts::Markers;
 use crate::world::flat_grid::FlatGrid;
 use crate::world::grid::{Board, Cell, MAX_MARKERS, Robot};
-use crate::world::judge::{Effect, Judge, MarkerLog, Reward, Step};
+use crate::world::judge::{Effect, Judge, MarkerLog, Performed, Reward};
 use crate::world::{Ending, Heading, Problem, State};
 
 /// What episodes reuse.
 #[derive(Clone)]
-pub struct Memory {
+pub struct EpisodeBuffers {
     pub grid: FlatGrid,
     pub visits: Visits,
     seen: SeenSet,
 }
 
-impl Memory {
+impl EpisodeBuffers {
     pub fn new(problem: &Problem) -> Self {
         let grid = FlatGrid::new(problem);
         Self { grid, visits: Visits::new(problem.size()), seen: SeenSet::new() }
@@ -74,7 +74,7 @@ struct Lap {
 }
 
 pub struct Episode<'a, J> {
-    memory: &'a mut Memory,
+    memory: &'a mut EpisodeBuffers,
     problem: &'a Problem,
     state: &'a State,
     judge: J,
@@ -86,7 +86,7 @@ pub struct Episode<'a, J> {
 
 impl<'a, J: Judge> Episode<'a, J> {
     #[inline(always)]
-    pub fn new(memory: &'a mut Memory, problem: &'a Problem, state: &'a State) -> Self {
+    pub fn new(memory: &'a mut EpisodeBuffers, problem: &'a Problem, state: &'a State) -> Self {
         memory.grid.reset_to(&state.grid);
         let history = History {
             clock: 0,
@@ -150,7 +150,7 @@ impl<'a, J: Judge> Episode<'a, J> {
     #[inline(always)]
     fn reward(&mut self, effect: Effect, robot: Robot, is_valid: bool) -> Flow {
         let (grid, history) = (&mut self.memory.grid, &mut self.history);
-        let reward = self.judge.judge(Step { effect, robot }, grid, history, self.state);
+        let reward = self.judge.judge(Performed { effect, robot }, grid, history, self.state);
         if reward != Reward::None {
             history.clock += 1;
             history.disturbed = history.clock;

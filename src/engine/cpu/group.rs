@@ -53,8 +53,9 @@ impl Group {
         let is_like_first = |state: &State| {
             let mut pairs = state.grid.bytes().iter().zip(first.grid.bytes());
             state.robot == first.robot
-                && pairs
-                    .all(|(own, other)| own & MARKERS <= 1 && own & !MARKERS == other & !MARKERS)
+                && pairs.all(|(content, other)| {
+                    content & MARKERS <= 1 && content & !MARKERS == other & !MARKERS
+                })
         };
         let states = problem.distinct_states().len();
         let is_suited = (2..=MOST_STATES).contains(&states)
@@ -107,14 +108,14 @@ impl Group {
         batch: usize,
         members: Members,
         ends_together: bool,
-    ) -> Run<'a> {
+    ) -> GroupRun<'a> {
         self.has_room_for(program);
         let clock = self.visits.clock;
         for member in ones(members) {
             (self.points[member], self.last_pick[member]) = (0, clock);
         }
         let marked = std::mem::take(&mut self.marked[batch]);
-        Run {
+        GroupRun {
             group: self,
             problem,
             batch,
@@ -128,7 +129,7 @@ impl Group {
     }
 }
 
-pub struct Run<'a> {
+pub struct GroupRun<'a> {
     group: &'a mut Group,
     problem: &'a Problem,
     batch: usize,
@@ -143,7 +144,7 @@ pub struct Run<'a> {
     longest_idle_since: u32,
 }
 
-impl Run<'_> {
+impl GroupRun<'_> {
     /// Returns the members whose points are final.
     #[inline(always)]
     pub fn finish(mut self) -> Members {
@@ -171,7 +172,7 @@ impl Run<'_> {
     }
 }
 
-impl World for Run<'_> {
+impl World for GroupRun<'_> {
     const SKIPS_PERIODS: bool = true;
     const HAS_FREE_MOVES: bool = true;
 

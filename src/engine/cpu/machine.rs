@@ -1,6 +1,6 @@
 //! One thread's means to run episodes, compiled for each kind of reward.
 
-use super::episode::{Episode, Memory};
+use super::episode::{Episode, EpisodeBuffers};
 use super::group::{BATCH, Group, Members};
 use super::interpreter::Interpreter;
 use super::ones;
@@ -12,13 +12,13 @@ use crate::world::judge::{Judge, WithJudge};
 use crate::world::{Ending, Problem, State};
 
 /// Runs programs in turn on a state, and returns the points and the last ending.
-pub type Run<T> = fn(&mut Machine, &[Bytecode], &Problem, &State, &mut T) -> (i32, Ending);
+pub type RunEpisode<T> = fn(&mut Machine, &[Bytecode], &Problem, &State, &mut T) -> (i32, Ending);
 
 /// Runs episodes of one problem, reusing its memory. `kind` is the index of a distinct state.
 #[derive(Clone)]
 pub struct Machine {
     runs: Runs,
-    memory: Memory,
+    memory: EpisodeBuffers,
     group: Option<Box<Group>>,
     /// The states that `run_each` has been asked for, in the group's batches.
     batches: Vec<Members>,
@@ -28,17 +28,17 @@ pub struct Machine {
 
 #[derive(Clone)]
 pub struct Runs {
-    points: Run<()>,
-    counting: Run<ActionCount>,
-    reaching: Run<Reached>,
-    listing: Run<Vec<Action>>,
+    points: RunEpisode<()>,
+    counting: RunEpisode<ActionCount>,
+    reaching: RunEpisode<Reached>,
+    listing: RunEpisode<Vec<Action>>,
 }
 
 impl Machine {
     pub fn new(problem: &Problem) -> Box<Self> {
         Box::new(Self {
             runs: problem.definition().with_judge(Specialise),
-            memory: Memory::new(problem),
+            memory: EpisodeBuffers::new(problem),
             group: Group::new(problem),
             batches: Vec::new(),
             interpreter: Interpreter::new(problem.max_calls()),
@@ -85,7 +85,7 @@ impl Machine {
         mut take: impl FnMut(usize, (i32, Ending), T) -> bool,
     ) {
         let Some(group) =
-            self.group.as_mut().and_then(|own| own.has_room_for(program).then_some(own))
+            self.group.as_mut().and_then(|group| group.has_room_for(program).then_some(group))
         else {
             let run = T::run_of(&self.runs);
             for &kind in kinds {
@@ -135,23 +135,23 @@ fn run_group<T: Shared>(
 
 /// A tracker that the episodes of a group can share.
 pub trait Shared: Tracker + Default + Copy {
-    fn run_of(runs: &Runs) -> Run<Self>;
+    fn run_of(runs: &Runs) -> RunEpisode<Self>;
 }
 
 impl Shared for () {
-    fn run_of(runs: &Runs) -> Run<Self> {
+    fn run_of(runs: &Runs) -> RunEpisode<Self> {
         runs.points
     }
 }
 
 impl Shared for ActionCount {
-    fn run_of(runs: &Runs) -> Run<Self> {
+    fn run_of(runs: &Runs) -> RunEpisode<Self> {
         runs.counting
     }
 }
 
 impl Shared for Reached {
-    fn run_of(runs: &Runs) -> Run<Self> {
+    fn run_of(runs: &Runs) -> RunEpisode<Self> {
         runs.reaching
     }
 }

@@ -18,8 +18,8 @@ mod visits;
 
 use super::scan::Verdict;
 use super::{
-    Appetite, Device, Engine, EpisodeResult, Evaluation, Neighbour, Policy, Scan, Stage, Stopwatch,
-    Work,
+    BatchSizes, Device, Engine, EpisodeResult, Evaluation, Neighbour, Policy, Scan, Selected,
+    Selection, Stage, Stopwatch, Work,
 };
 use crate::Result;
 use crate::lang::compiler::{Bytecode, Compiler};
@@ -27,7 +27,7 @@ use crate::lang::{Composition, Program, Sampler};
 use crate::random::StepKey;
 use crate::world::shortfall::Shortfalls;
 use crate::world::{Ending, Problem, Score};
-use candidates::{Candidates, Target};
+use candidates::{Accepted, Candidates, Target};
 use fearless_simd::Level;
 use itertools::Itertools;
 use lanes::{Lanes, Plan};
@@ -59,7 +59,7 @@ impl CpuEngine {
             let lanes = plan.clone().and_then(|plan| Lanes::new(level, plan, &problem));
             Mutex::new(Worker {
                 compilers: vec![Compiler::default()],
-                candidates: Candidates::new(machine.clone(), lanes),
+                candidates: Candidates::new(machine.clone(), lanes, kinds.len()),
                 scanner: Scanner::new(level),
                 kinds: kinds.clone(),
                 results: Vec::new(),
@@ -193,6 +193,27 @@ impl Engine for CpuEngine {
         Ok(scores.into_iter().flatten().collect())
     }
 
+    fn select(&mut self, selections: &[Selection]) -> Result<Vec<Vec<Selected>>> {
+        let share =
+            self.share_of(selections.iter().map(|selection| selection.programs.len()).sum());
+        let mut shares = Vec::new();
+        for (owner, selection) in selections.iter().enumerate() {
+            // A list that ends at its first find stays on one thread, so that little is run in vain.
+            let length = if selection.first_only { usize::MAX } else { share };
+            for (number, programs) in selection.programs.chunks(length).enumerate() {
+                shares.push((owner, number * share, Selection { programs, ..*selection }));
+            }
+        }
+        let found =
+            self.in_parallel(&shares, |worker, (.., share)| worker.select(&self.problem, share));
+        let mut selected = vec![Vec::new(); selections.len()];
+        for ((owner, offset, _), found) in shares.into_iter().zip(found) {
+            let shifted = |found: Selected| Selected { index: offset + found.index, ..found };
+            selected[owner].extend(found.into_iter().map(shifted));
+        }
+        Ok(selected)
+    }
+
     fn sample(&mut self, sampler: &Sampler, keys: &[StepKey]) -> Result<Vec<(Program, Score)>> {
         let shares = keys.chunks(self.share_of(keys.len())).collect_vec();
         let sample = |worker: &mut Worker, keys: &&[StepKey]| {
@@ -208,9 +229,9 @@ impl Engine for CpuEngine {
         Ok(self.scan_all(scans))
     }
 
-    fn appetite(&self) -> Appetite {
+    fn scan_sizes(&self) -> BatchSizes {
         let threads = self.workers.len() as u32;
-        Appetite {
+        BatchSizes {
             batch: threads.min(32) << 18,
             least_batch: 0,
             first_scan: 4096,
@@ -289,36 +310,62 @@ impl Worker {
     }
 
     fn score(&mut self, problem: &Problem, programs: &[Program]) -> Vec<Score> {
+        let all = Selection { programs, to_beat: None, first_only: false };
+        self.run_list(problem, &all, |_, score, _| score)
+    }
+
+    fn select(&mut self, problem: &Problem, selection: &Selection) -> Vec<Selected> {
+        self.run_list(problem, selection, |index, score, points| {
+            let points = problem.weights.kind_of.iter().map(|&kind| points[kind]).collect();
+            Selected { index, score, points }
+        })
+    }
+
+    /// What `summarise` makes of each selected program's index, score and points on the distinct states.
+    fn run_list<T>(
+        &mut self,
+        problem: &Problem,
+        selection: &Selection,
+        summarise: impl Fn(usize, Score, &[i32]) -> T,
+    ) -> Vec<T> {
         let (candidates, watch) = (&mut self.candidates, &mut self.watch);
         let (compiler, kinds) = (&mut self.compilers[0], &self.kinds);
+        let wanted = if selection.first_only { 1 } else { usize::MAX };
         let Some(shortfalls) = &problem.weights.shortfalls else {
-            let score = |program| {
+            let select = |(index, program)| {
                 let code = compiler.compile(program);
                 watch.lap(Stage::Compilation);
-                let score = problem.weights.score(
-                    kinds.iter().map(|&kind| candidates.machine.points(code, problem, kind)),
-                );
+                let points =
+                    kinds.iter().map(|&kind| candidates.machine.points(code, problem, kind));
+                let points = points.collect_vec();
                 watch.lap(Stage::Episodes);
-                score
+                let score = problem.weights.score(points.iter().copied());
+                (Some(&score) > selection.to_beat).then(|| summarise(index, score, &points))
             };
-            return programs.iter().map(score).collect();
+            return selection.programs.iter().enumerate().filter_map(select).take(wanted).collect();
         };
-        let target = Target { problem, shortfalls, limit: u32::MAX };
-        for (number, program) in (0..).zip(programs) {
+        let limit = selection.to_beat.map_or(u32::MAX, |score| shortfalls.to_beat(score));
+        let target = Target { problem, shortfalls, limit };
+        candidates.clear();
+        for (number, program) in (0..).zip(selection.programs) {
             let code = compiler.compile(program);
             watch.lap(Stage::Compilation);
-            candidates.add(
-                target,
-                number,
-                code,
-                shortfalls.least[code.needs.actions.0 as usize],
-                kinds,
-            );
+            let least = shortfalls.least[code.needs.actions.0 as usize];
+            if least < limit {
+                candidates.add(target, number, code, least, kinds);
+            }
             watch.lap(Stage::Episodes);
+            if candidates.accepted.len() >= wanted {
+                break;
+            }
         }
-        candidates.finish(target, false);
+        candidates.finish(target, selection.first_only);
         watch.lap(Stage::Episodes);
-        candidates.accepted.sort_unstable();
-        candidates.accepted.drain(..).map(|(_, total)| shortfalls.score(total)).collect()
+        let summary = |accepted: &Accepted| {
+            let points = &candidates.points[accepted.first_point..][..kinds.len()];
+            summarise(accepted.number as usize, shortfalls.score(accepted.shortfall), points)
+        };
+        candidates.accepted.sort_unstable_by_key(|accepted| accepted.number);
+        candidates.accepted.iter().take(wanted).map(summary).collect()
     }
 }

@@ -1,6 +1,6 @@
 //! A scan on one thread: it draws neighbours, drops those that cannot be better, and runs the others.
 
-use super::candidates::{Candidates, Target};
+use super::candidates::{Accepted, Candidates, Target};
 use super::drawing::Drawing;
 use super::parent::Parent;
 use super::repeats::Repeats;
@@ -45,6 +45,7 @@ impl Scanner {
         watch.lap(Stage::Mutation);
         self.outline.set_parent(scan.parent);
         watch.lap(Stage::Compilation);
+        candidates.clear();
         self.parent.forget(target);
         self.repeats.clear(scan.neighbours.len());
 
@@ -90,9 +91,10 @@ impl Scanner {
         }
         candidates.finish(target, true);
         watch.lap(Stage::Episodes);
-        candidates.accepted.drain(..).min().map_or(verdict, |(index, total)| {
+        let first = candidates.accepted.iter().min_by_key(|accepted| accepted.number);
+        first.map_or(verdict, |&Accepted { number: index, shortfall, .. }| {
             let program = neighbourhood.draw(&mut scan.key.rng(index));
-            Verdict::Better(Neighbour { index, program, score: shortfalls.score(total) })
+            Verdict::Better(Neighbour { index, program, score: shortfalls.score(shortfall) })
         })
     }
 }

@@ -7,7 +7,7 @@ use crate::lang::batch_grower::BatchGrower;
 use crate::lang::grower::Grower;
 use crate::lang::outline::Outline;
 use crate::lang::{Action, Mutation};
-use crate::search::HillClimbing;
+use crate::search::Climbing;
 use crate::world::{Size, Task};
 
 const KEY: StepKey = StepKey { seed: 15, stream: 0, climb: 0, step: 0 };
@@ -75,8 +75,8 @@ fn a_neighbour_has_the_same_bytecode_whether_it_is_compiled_whole_or_in_part() {
                 (outline.neighbour(site, grower.subtree()), compiler.compile(&neighbour));
             assert_eq!(got.words, want.words, "{parent} to {neighbour}");
             assert_eq!(
-                Action::ALL.map(|own| got.needs.actions.has(own)),
-                Action::ALL.map(|own| want.needs.actions.has(own))
+                Action::ALL.map(|action| got.needs.actions.has(action)),
+                Action::ALL.map(|action| want.needs.actions.has(action))
             );
             assert_eq!(got.needs.senses_markers, want.needs.senses_markers);
             assert!(got.needs.counters >= want.needs.counters);
@@ -95,16 +95,16 @@ fn lanes_of_each_width_agree_with_the_reference() {
         let problem = builder.crashable(crashable).max_calls(max_calls).build().unwrap();
         let engine = |level| CpuEngine::with_level(device.clone(), problem.clone(), false, level);
         let (mut climbs, mut parents) =
-            (HillClimbing::default().climbs(300, 15, 0..4).unwrap(), Vec::new());
+            (Climbing::new(300, 15).start(0..4, &engine(Level::new())).unwrap(), Vec::new());
         while let Some(finished) = climbs.advance(&mut engine(Level::new())).unwrap() {
             parents.extend(finished.into_iter().map(|climb| climb.best().clone()));
         }
-        let scans = parents.iter().map(|own| Scan {
+        let scans = parents.iter().map(|climbed| Scan {
             sampler,
-            parent: &own.program,
+            parent: &climbed.program,
             key: KEY,
             neighbours: 0..60,
-            to_beat: &own.score,
+            to_beat: &climbed.score,
         });
         let scans = scans.collect_vec();
         let programs = scans.iter().flat_map(Scan::programs).collect_vec();

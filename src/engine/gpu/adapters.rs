@@ -1,50 +1,10 @@
 //! Finding the adapters that this process may use.
 
-use super::allotment;
+use super::adapter::Adapter;
 use super::context::Gpu;
+use super::{allotment, probe};
 use crate::Result;
-use std::fmt;
 use wgpu::DeviceType;
-
-/// A GPU, or a driver that emulates one.
-#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
-#[non_exhaustive]
-pub struct Adapter {
-    /// The name that the driver gives.
-    pub name: String,
-    /// The graphics API, such as `vulkan`.
-    pub backend: String,
-    /// The driver's name and version.
-    pub driver: String,
-    /// False for a driver that runs shaders on the CPU.
-    pub hardware: bool,
-}
-
-impl Adapter {
-    /// Whether [`DeviceChoice::Auto`](crate::engine::DeviceChoice::Auto) tries it for a large job, if
-    /// these are all the [`adapters`]. A GPU that two graphics APIs show is tried once.
-    pub fn is_offered_to_auto(&self, adapters: &[Self]) -> bool {
-        self.hardware && adapters.first().is_some_and(|best| best.backend == self.backend)
-    }
-}
-
-impl From<wgpu::AdapterInfo> for Adapter {
-    fn from(info: wgpu::AdapterInfo) -> Self {
-        Self {
-            name: info.name,
-            backend: info.backend.to_string(),
-            driver: format!("{} {}", info.driver, info.driver_info).trim().to_owned(),
-            hardware: info.device_type != DeviceType::Cpu,
-        }
-    }
-}
-
-impl fmt::Display for Adapter {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let software = if self.hardware { "" } else { ", software" };
-        write!(f, "{} ({}{software})", self.name, self.backend)
-    }
-}
 
 /// The adapters that this process may use, best first: discrete GPUs, then other hardware, then
 /// software. GPUs that Slurm has not allotted to it are left out.
@@ -94,7 +54,8 @@ impl Adapters {
 
     /// Opens the one at this `index` of the list.
     pub fn open(&self, index: usize) -> Result<Gpu> {
-        Gpu::open(self.instance.clone(), self.ranked[index].clone())
+        let gpu = Gpu::open(self.instance.clone(), self.ranked[index].clone())?;
+        probe::measure(&gpu).map(|pace| gpu.with_pace(pace))
     }
 
     /// What to do, if the job was given a GPU that is not in the list.

@@ -4,10 +4,9 @@ use super::audit::Audit;
 use super::context::Gpu;
 use super::interface;
 use super::lanes::Lanes;
-use super::layout::{Layout, Mode};
+use super::layout::{LaneLayout, Mode};
 use super::list::{self, ListRunner};
 use super::scanner::Scanner;
-use super::sharing::TrialStart;
 use crate::Result;
 use crate::engine::background::Done;
 use crate::engine::cpu::CpuEngine;
@@ -19,6 +18,7 @@ use crate::world::shortfall::Shortfalls;
 use itertools::Itertools;
 use rayon::prelude::*;
 use std::sync::Arc;
+use std::time::Instant;
 
 /// Of a piece that is audited, the CPU scans so many neighbours, up to the accepted one.
 const AUDITED_NEIGHBOURS: u32 = 32;
@@ -41,7 +41,8 @@ pub struct Card {
     piece_audit: Audit,
     /// Whether any of its answers has been handed on.
     pub has_answered: bool,
-    pub trial: Option<TrialStart>,
+    /// When its first counts arrived, and the calls of the CPU by then.
+    pub trial: Option<(Instant, u64)>,
     is_timing: bool,
     pub watch: Stopwatch,
 }
@@ -54,7 +55,7 @@ impl Card {
             compiled: None,
             scanner: None,
             runners: [None, None],
-            lanes: Lanes::count(gpu, &Layout::of(problem, Mode::Scans), usize::MAX),
+            lanes: Lanes::count(gpu, &LaneLayout::of(problem, Mode::Scans), usize::MAX),
             checker: CpuEngine::new(cpu.device.clone(), problem.clone(), false),
             episode_audit: Audit::new(256, 1024),
             piece_audit: Audit::new(64, 256),
@@ -102,7 +103,7 @@ impl Card {
         let episodes = policies.len() * states;
         let runner = &mut self.runners[usize::from(mode == Mode::Outcomes)];
         if runner.as_ref().is_none_or(|runner| runner.is_too_small_for(episodes)) {
-            let layout = Layout::of(&cpu.problem, mode);
+            let layout = LaneLayout::of(&cpu.problem, mode);
             *runner = Some(ListRunner::new(&self.gpu, &layout, episodes, self.is_timing)?);
         }
         let runner = runner.as_mut().expect("it has just been made");

@@ -7,7 +7,8 @@
 
 use super::buffer::{Buffer, bytes};
 use super::context::{Gpu, gpu_error};
-use super::kernel::{Dispatch, Kernel, Source, wgsl};
+use super::kernel::{Dispatch, Kernel};
+use super::source::{Source, wgsl};
 use crate::Result;
 use crate::engine::{Stage, Stopwatch, Work};
 use std::collections::VecDeque;
@@ -130,7 +131,7 @@ impl Channel {
 
         let commands = Some(encoder.finish());
         #[cfg(test)]
-        let commands = self.gpu.faults.on_submission(&self.gpu, commands);
+        let commands = self.gpu.faults.on_submission(&self.gpu.device, commands);
         self.gpu.check()?;
         watch.lap(Stage::Upload);
         // A driver may wait here for the submission before this one.

@@ -1,9 +1,9 @@
 //! An open wgpu device, whose faults become errors and not panics.
 
-use super::adapters::Adapter;
-use super::kernel::KernelCache;
+use super::adapter::Adapter;
 use super::pace::Pace;
 use super::panics;
+use super::source::PipelineCache;
 use crate::{Error, Result};
 use std::fmt;
 use std::sync::atomic::AtomicBool;
@@ -39,7 +39,7 @@ pub(crate) struct Gpu {
     pub wave_lanes: usize,
     /// The most that a storage buffer may have.
     pub max_buffer_words: usize,
-    pub(super) kernels: Arc<KernelCache>,
+    pub(super) pipelines: Arc<PipelineCache>,
     /// The first fault. Nothing that the device gives after it is trusted.
     fault: Arc<OnceLock<Fault>>,
     /// Whether a device that shares its work has gone on without this GPU.
@@ -74,7 +74,7 @@ impl Gpu {
         device.set_device_lost_callback(move |_, message| {
             on_loss.get_or_init(|| Fault::Failure(format!("device lost: {message}")));
         });
-        let gpu = Self {
+        Ok(Self {
             #[cfg(feature = "latent")]
             burn: {
                 let (device, queue, backend) = (device.clone(), queue.clone(), info.backend);
@@ -90,14 +90,16 @@ impl Gpu {
             lanes: 0,
             // Kernels index buffers with 32 bits, and sizes are rounded up to 64 words.
             max_buffer_words: (most_bytes.min(u32::MAX.into()) / 4 / 64 * 64) as usize,
-            kernels: Arc::default(),
+            pipelines: Arc::default(),
             fault,
             is_dismissed: Arc::default(),
             #[cfg(test)]
             faults: Arc::default(),
-        };
-        let pace = Pace::measure(&gpu)?;
-        Ok(Self { pace, lanes: pace.lanes(), ..gpu })
+        })
+    }
+
+    pub(super) fn with_pace(self, pace: Pace) -> Self {
+        Self { pace, lanes: pace.lanes(), ..self }
     }
 
     /// The same device for burn, which must be told of it only once.

@@ -1,6 +1,5 @@
 //! Faults that the tests give a GPU, as a bad driver would.
 
-use super::context::Gpu;
 use crate::Error;
 use crate::engine::Device;
 use std::sync::OnceLock;
@@ -59,11 +58,11 @@ impl Faults {
         self.miscompiled.get().map_or(source.clone(), |(right, wrong)| source.replace(right, wrong))
     }
 
-    pub(super) fn on_submission<T>(&self, gpu: &Gpu, commands: Option<T>) -> Option<T> {
+    pub(super) fn on_submission<T>(&self, device: &wgpu::Device, commands: Option<T>) -> Option<T> {
         let number = self.submissions.fetch_add(1, Ordering::Relaxed);
         match self.planned.get().filter(|(at, _)| *at == number) {
             Some((_, Mishap::Dropped)) => return None,
-            Some((_, Mishap::Destroyed)) => gpu.device.destroy(),
+            Some((_, Mishap::Destroyed)) => device.destroy(),
             Some((_, Mishap::LostInPoll)) => self.is_lost.store(true, Ordering::Relaxed),
             None => {}
         }

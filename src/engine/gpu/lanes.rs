@@ -7,7 +7,7 @@ use super::interface::{
     Counts, LARGE_SET_SLOTS, MAX_LARGE_SETS, MAX_SHARDS, Settings, WORKGROUP_LANES, words_of,
 };
 use super::kernel::Kernel;
-use super::layout::Layout;
+use super::layout::LaneLayout;
 use super::pace::MAX_LANES;
 use crate::Result;
 use crate::engine::Work;
@@ -48,7 +48,7 @@ pub struct Lanes {
 
 impl Lanes {
     /// How many lanes the device has for this layout, and for so many `episodes` at once.
-    pub fn count(gpu: &Gpu, layout: &Layout, episodes: usize) -> usize {
+    pub fn count(gpu: &Gpu, layout: &LaneLayout, episodes: usize) -> usize {
         let full = gpu.lanes;
         let budget =
             (full * MEMORY_WORDS_PER_LANE).max(LEAST_MEMORY_WORDS).min(gpu.max_buffer_words);
@@ -63,7 +63,7 @@ impl Lanes {
     pub fn new(
         gpu: &Gpu,
         channel: &mut Channel,
-        layout: &Layout,
+        layout: &LaneLayout,
         lanes: usize,
         queue_words: usize,
     ) -> Result<Self> {
@@ -150,6 +150,6 @@ fn large_sets(lanes: usize) -> usize {
     (lanes / LANES_PER_LARGE_SET).max(8)
 }
 
-fn memory_words(layout: &Layout, lanes: usize) -> usize {
+fn memory_words(layout: &LaneLayout, lanes: usize) -> usize {
     ENTRY_WORDS * (lanes * layout.lane_entries() + large_sets(lanes) * LARGE_SET_SLOTS)
 }

@@ -1,9 +1,9 @@
 //! A problem as the kernel `run` sees it: the source that is specialised to it, and its states.
 
 use super::interface::{ACTION_SETS, SMALL_SET_SLOTS};
-use super::kernel::{Source, wgsl};
 use super::planes::{Planes, starts_in_wall};
 use super::reward::with_reward;
+use super::source::{Source, wgsl};
 use crate::lang::compiler::Actions;
 use crate::world::definition::Mechanism;
 use crate::world::facts::Markers;
@@ -19,7 +19,7 @@ pub enum Mode {
     Outcomes,
 }
 
-pub struct Layout<'a> {
+pub struct LaneLayout<'a> {
     problem: &'a Problem,
     mode: Mode,
     planes: Planes,
@@ -27,7 +27,7 @@ pub struct Layout<'a> {
     landmarks: usize,
 }
 
-impl<'a> Layout<'a> {
+impl<'a> LaneLayout<'a> {
     pub fn of(problem: &'a Problem, mode: Mode) -> Self {
         let landmarks =
             problem.distinct_states().map(|state| food(state).len()).fold(1, usize::max);

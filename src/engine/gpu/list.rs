@@ -4,9 +4,10 @@ use super::buffer::Buffer;
 use super::channel::Channel;
 use super::context::Gpu;
 use super::interface::ACTION_SETS;
-use super::kernel::{Kernel, Source, wgsl};
+use super::kernel::Kernel;
 use super::lanes::{Lanes, MAX_ROUNDS};
-use super::layout::Layout;
+use super::layout::LaneLayout;
+use super::source::{Source, wgsl};
 use crate::Result;
 use crate::engine::{EpisodeResult, Policy, Stage, Stopwatch};
 use crate::lang::compiler::Compiler;
@@ -50,7 +51,7 @@ pub fn sources() -> [Source; 2] {
 
 impl ListRunner {
     /// It takes only the lanes that so many `episodes` need, so that a small job takes little memory.
-    pub fn new(gpu: &Gpu, layout: &Layout, episodes: usize, is_timing: bool) -> Result<Self> {
+    pub fn new(gpu: &Gpu, layout: &LaneLayout, episodes: usize, is_timing: bool) -> Result<Self> {
         let [lanes, most_lanes] =
             [episodes, usize::MAX].map(|work| Lanes::count(gpu, layout, work));
         let mut channel = Channel::new(gpu, is_timing)?;

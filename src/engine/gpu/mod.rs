@@ -1,6 +1,7 @@
 //! The GPU engine. What a kernel cannot finish, it leaves to a CPU engine, which on a shared device
 //! also takes its own part of the work.
 
+mod adapter;
 mod adapters;
 mod allotment;
 mod audit;
@@ -20,15 +21,18 @@ mod panics;
 mod pieces;
 mod planes;
 mod polling;
+mod probe;
 mod request;
 mod reward;
 mod scanner;
 mod sharing;
+mod source;
 #[cfg(test)]
 mod tests;
 
+pub use adapter::Adapter;
 pub(super) use adapters::Adapters;
-pub use adapters::{Adapter, adapters, missing_gpu_advice};
+pub use adapters::{adapters, missing_gpu_advice};
 pub(crate) use context::Gpu;
 pub use pace::MAX_LANES;
 pub use pieces::ScanProgress;
@@ -38,13 +42,15 @@ pub(crate) use {
     audit::Audit,
     buffer::Buffer,
     channel::Channel,
-    kernel::{Kernel, Source, wgsl},
+    kernel::Kernel,
     panics::read_unless_lost,
+    source::{Source, wgsl},
 };
 
 use super::cpu::CpuEngine;
 use super::{
-    Appetite, Device, Engine, Evaluation, Neighbour, Scan, Stage, Stopwatch, Work, scan, score_of,
+    BatchSizes, Device, Engine, EpisodeResult, Evaluation, Neighbour, Scan, Selected, Selection,
+    Stage, Stopwatch, Work, scan, score_of, selection,
 };
 use crate::Result;
 use crate::lang::{Composition, Program, Sampler};
@@ -52,7 +58,7 @@ use crate::random::StepKey;
 use crate::world::{Problem, Score};
 use card::Card;
 use interface::MAX_PIECE;
-use layout::{Layout, Mode};
+use layout::{LaneLayout, Mode};
 use polling::Poll;
 
 /// Scans beyond the cards' slots, for each thread of a CPU that shares the work.
@@ -72,7 +78,7 @@ pub(super) struct GpuEngine {
 pub(super) fn compiling_for_scans(gpu: &Gpu, problem: &Problem) -> impl FnOnce() + Send + use<> {
     let around = scanner::sources(&Sampler::default(), problem.distinct_states().len());
     let (gpu, sources) =
-        (gpu.clone(), [Layout::of(problem, Mode::Scans).source()].into_iter().chain(around));
+        (gpu.clone(), [LaneLayout::of(problem, Mode::Scans).source()].into_iter().chain(around));
     // The device keeps each kernel, or its error for the engine that needs it.
     move || sources.for_each(|source| drop(kernel::Kernel::new(&gpu, source)))
 }
@@ -115,6 +121,12 @@ impl GpuEngine {
         self.slots() + self.slots() / 4 + for_cpu
     }
 
+    /// Whether a CPU that shares the work would get all of so many programs anyway. Alone it has more shortcuts.
+    fn leaves_to_cpu(&self, programs: usize) -> bool {
+        let episodes = programs * self.problem().distinct_states().len();
+        self.is_shared() && self.cards.iter().flatten().all(|card| episodes < card.lanes)
+    }
+
     fn draws_on_device(&self) -> bool {
         !self.mutates_on_host && self.cpu.problem.weights.shortfalls.is_some()
     }
@@ -135,22 +147,12 @@ impl GpuEngine {
                 return self.poll(Poll { scans, progress, shortfalls, most_drawn });
             }
             None => {
-                let least_batch = self.list_appetite().least_batch;
+                let least_batch = self.list_sizes().least_batch;
                 scan::by_scoring_all(scans, least_batch, |programs| self.score_drawn(programs))?
             }
         };
         self.watch.lap(Stage::Selection);
         Ok(found.into_iter().enumerate().collect())
-    }
-
-    /// For programs that the host draws.
-    fn list_appetite(&self) -> Appetite {
-        // With so many episodes for each lane, the wait for the longest one is the smaller part.
-        let episodes = 32 * self.lanes();
-        let least_batch =
-            (episodes / self.problem().distinct_states().len().max(16)).max(2048) as u32;
-        let (batch, climbs) = (16 * least_batch, least_batch / 32);
-        Appetite { batch, least_batch, first_scan: 32, climbs, draws_lazily: false }
     }
 }
 
@@ -168,7 +170,25 @@ impl Engine for GpuEngine {
     }
 
     fn score(&mut self, programs: &[Program]) -> Result<Vec<Score>> {
+        if self.leaves_to_cpu(programs.len()) {
+            return self.cpu.score(programs);
+        }
         self.on_workers(|engine| engine.run(programs, Mode::Points, score_of))
+    }
+
+    fn select(&mut self, selections: &[Selection]) -> Result<Vec<Vec<Selected>>> {
+        if self.leaves_to_cpu(selections.iter().map(|selection| selection.programs.len()).sum()) {
+            return self.cpu.select(selections);
+        }
+        let with_points = |problem: &Problem, results: &[EpisodeResult]| {
+            let points = problem.weights.kind_of.iter().map(|&kind| results[kind].points);
+            (score_of(problem, results), points.collect())
+        };
+        self.on_workers(|engine| {
+            selection::by_running_all(selections, |programs| {
+                engine.run(programs, Mode::Points, with_points)
+            })
+        })
     }
 
     fn sample(&mut self, sampler: &Sampler, keys: &[StepKey]) -> Result<Vec<(Program, Score)>> {
@@ -203,16 +223,28 @@ impl Engine for GpuEngine {
         self.on_workers(|engine| engine.poll_alike(alike, progress, most_drawn))
     }
 
-    fn appetite(&self) -> Appetite {
+    fn scan_sizes(&self) -> BatchSizes {
         if self.slots() == 0 {
-            return self.cpu.appetite();
+            return self.cpu.scan_sizes();
         }
         if !self.draws_on_device() {
-            return self.list_appetite();
+            return self.list_sizes();
         }
         let (batch, first_scan) = ((self.scans_to_fill() * MAX_PIECE) as u32, MAX_PIECE as u32);
         let climbs = (self.scans_to_fill() / 2) as u32;
-        Appetite { batch, least_batch: batch, first_scan, climbs, draws_lazily: true }
+        BatchSizes { batch, least_batch: batch, first_scan, climbs, draws_lazily: true }
+    }
+
+    fn list_sizes(&self) -> BatchSizes {
+        if self.slots() == 0 {
+            return self.cpu.list_sizes();
+        }
+        // With so many episodes for each lane, the wait for the longest one is the smaller part.
+        let episodes = 32 * self.lanes();
+        let least_batch =
+            (episodes / self.problem().distinct_states().len().max(16)).max(2048) as u32;
+        let (batch, climbs) = (16 * least_batch, least_batch / 32);
+        BatchSizes { batch, least_batch, first_scan: 32, climbs, draws_lazily: false }
     }
 
     fn device(&self) -> Option<&Device> {

@@ -1,26 +1,11 @@
-//! Measuring how fast a device is. No graphics API tells its cores or its clock, and the kind of
-//! adapter says little: Metal reports Apple's largest chips as integrated.
-
-use super::buffer::Buffer;
-use super::channel::Channel;
-use super::context::Gpu;
-use super::kernel::{Kernel, Source, wgsl};
-use crate::Result;
-use crate::engine::{Stage, Stopwatch};
-use std::time::{Duration, Instant};
-
-/// Those of each lane of kernels/pace.wgsl.
-const OPERATIONS: usize = 1 << 15;
-/// Long enough to dwarf the cost of a submission.
-const LONG_ENOUGH: Duration = Duration::from_millis(3);
-const MOST_TIMED_LANES: usize = 1 << 21;
+//! A device's measured speed, and the sizes that follow from it.
 
 /// What one lane gets of a GPU that holds as many as it can: an H100 has 132 multiprocessors, and
 /// each runs 64 integer operations a cycle for the 1,024 lanes that its registers have room for.
 const OPERATIONS_PER_LANE_SECOND: f64 = 1e8;
 /// What a call is taken to cost, with all that goes with it.
 const OPERATIONS_PER_CALL: f64 = 500.0;
-const MIN_LANES: usize = 1 << 9;
+pub const MIN_LANES: usize = 1 << 9;
 /// The most episodes that a GPU runs at once.
 pub const MAX_LANES: usize = 1 << 18;
 
@@ -29,28 +14,6 @@ pub const MAX_LANES: usize = 1 << 18;
 pub struct Pace(pub f64);
 
 impl Pace {
-    pub fn measure(gpu: &Gpu) -> Result<Self> {
-        let source = Source::new(wgsl!("kernels/pace")).with_numbers(&[("OPERATIONS", OPERATIONS)]);
-        let sink = Buffer::storage(gpu, 1);
-        let dispatch = Kernel::new(gpu, source)?.bind(gpu, Stage::Episodes, &[("sink", &sink)]);
-        let mut channel = Channel::new(gpu, false)?;
-        let mut time = |lanes| -> Result<Duration> {
-            let start = Instant::now();
-            channel.run(&[dispatch.with_lanes(lanes)], &[], &mut Stopwatch::new(false))?;
-            Ok(start.elapsed())
-        };
-        // The faster of two runs is free of a driver's late compiling, and of most other delays.
-        let mut lanes = MIN_LANES;
-        loop {
-            let best = time(lanes)?.min(time(lanes)?);
-            if best >= LONG_ENOUGH || lanes == MOST_TIMED_LANES {
-                let best = best.min(time(lanes)?);
-                return Ok(Self((lanes * OPERATIONS) as f64 / best.as_secs_f64()));
-            }
-            lanes *= 4;
-        }
-    }
-
     /// The lanes that fill the device: a power of two. A step then takes about as long on any device,
     /// so a dispatch of a thousand steps takes some milliseconds.
     pub fn lanes(self) -> usize {

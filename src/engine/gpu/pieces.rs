@@ -1,7 +1,7 @@
 //! A scan that is under way, as the pieces that devices work on.
 
 use super::interface::MAX_PIECE;
-use super::scanner::{Lease, MAX_SLOTS};
+use super::scanner::{MAX_SLOTS, SlotTicket};
 use crate::engine::scan::Verdict;
 use crate::engine::{Neighbour, Scan};
 use std::collections::VecDeque;
@@ -30,7 +30,7 @@ pub(super) enum PieceState {
     /// That card was given the neighbours from `start` on.
     OnCard {
         card: usize,
-        lease: Lease,
+        lease: SlotTicket,
         start: u32,
     },
     /// A lane gave up its first neighbour.

@@ -1,6 +1,6 @@
 //! A task's reward as WGSL. Nothing but numbers goes into it, so no text of a task's file can.
 
-use super::kernel::{Source, wgsl};
+use super::source::{Source, wgsl};
 use crate::world::definition::{Definition, Mechanism};
 use crate::world::table::{Case, Entry, Event, Table};
 use itertools::Itertools;
@@ -49,10 +49,11 @@ fn look_up(table: &Table) -> String {
         ];
         let mut select = |entry: Entry, block: [u32; 3]| {
             let variables = ["lane.task.stage", "kind", "action.markers"];
-            let tests = itertools::izip!(variables, block, all).filter(|(_, own, all)| own != all);
-            let tests = tests.map(|(variable, own, _)| match own.is_power_of_two() {
-                true => format!(" & ({variable} == {}u)", own.ilog2()),
-                false => format!(" & has({own}u >> {variable}, 1u)"),
+            let tests =
+                itertools::izip!(variables, block, all).filter(|(_, wanted, all)| wanted != all);
+            let tests = tests.map(|(variable, wanted, _)| match wanted.is_power_of_two() {
+                true => format!(" & ({variable} == {}u)", wanted.ilog2()),
+                false => format!(" & has({wanted}u >> {variable}, 1u)"),
             });
             body += &format!(
                 "entry = select(entry, {}u, action.{name}{});\n",
@@ -63,8 +64,10 @@ fn look_up(table: &Table) -> String {
         // The commonest entry needs no test but of the event, and the others then overrule it.
         let by_entry: BTreeMap<_, _> =
             cases().map(|case| (table[case], case)).into_group_map().into_iter().collect();
-        let commonest =
-            by_entry.iter().max_by_key(|(_, cases)| cases.len()).map_or(Entry(0), |own| *own.0);
+        let commonest = by_entry
+            .iter()
+            .max_by_key(|(_, cases)| cases.len())
+            .map_or(Entry(0), |commonest| *commonest.0);
         if commonest != Entry(0) {
             select(commonest, all);
         }
@@ -73,7 +76,7 @@ fn look_up(table: &Table) -> String {
         }
     }
     format!(
-        "fn look_up(action: Step, kind: u32) -> u32 {{\nvar entry = 0u;\n{body}return entry;\n}}\n"
+        "fn look_up(action: Performed, kind: u32) -> u32 {{\nvar entry = 0u;\n{body}return entry;\n}}\n"
     )
 }
 

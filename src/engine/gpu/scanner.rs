@@ -7,11 +7,12 @@ use super::context::Gpu;
 use super::interface::{
     JOBS_PER_LANE, MAX_RANKED_STATES, Request, Settings, Verdict, WORKGROUP_LANES, words_of,
 };
-use super::kernel::{Dispatch, Kernel, Source, wgsl};
+use super::kernel::{Dispatch, Kernel};
 use super::lanes::{Lanes, MAX_ROUNDS};
-use super::layout::{Layout, Mode};
+use super::layout::{LaneLayout, Mode};
 use super::pace::MAX_LANES;
 use super::request::{self, max_code_words, max_payload_words};
+use super::source::{Source, wgsl};
 use crate::Result;
 use crate::engine::{Scan, Stage, Stopwatch};
 use crate::lang::Sampler;
@@ -38,7 +39,7 @@ const _: () = assert!(MAX_LANES * (JOBS_PER_LANE + 1) <= MAX_WORKGROUPS * WORKGR
 /// A piece's claim to a slot. Serial numbers count over the whole process, so no other scanner
 /// takes a lease for its own.
 #[derive(Clone, Copy, Debug)]
-pub struct Lease {
+pub struct SlotTicket {
     slot: usize,
     serial: u32,
 }
@@ -143,7 +144,7 @@ impl Scanner {
         sampler: &Sampler,
         is_timing: bool,
     ) -> Result<Self> {
-        let (layout, states) = (Layout::of(problem, Mode::Scans), shortfalls.states.len());
+        let (layout, states) = (LaneLayout::of(problem, Mode::Scans), shortfalls.states.len());
         let [admit, next_round, retire, plan, draw, enlist] =
             sources(sampler, states).map(|source| Kernel::new(gpu, source));
         let admit = admit?;
@@ -229,7 +230,7 @@ impl Scanner {
         most_drawn: usize,
         poll: u64,
         watch: &mut Stopwatch,
-    ) -> Result<Vec<Lease>> {
+    ) -> Result<Vec<SlotTicket>> {
         if pieces.is_empty() && self.free.len() == self.slots.len() {
             return Ok(Vec::new());
         }
@@ -270,14 +271,14 @@ impl Scanner {
         Ok(leases)
     }
 
-    fn lease(&mut self, request: &mut Request, poll: u64) -> Lease {
+    fn lease(&mut self, request: &mut Request, poll: u64) -> SlotTicket {
         static SERIALS: AtomicU32 = AtomicU32::new(0);
         let serial = SERIALS.fetch_add(2, Ordering::Relaxed) | 1;
         let slot = self.free.pop().expect("no more pieces are submitted than there are free slots");
         self.slots[slot] = Slot { serial, renewed: poll, is_busy: true };
         self.used_slots = self.used_slots.max(slot + 1);
         (request.slot, request.serial) = (slot as u32, serial);
-        Lease { slot, serial }
+        SlotTicket { slot, serial }
     }
 
     /// Takes in the submissions that have arrived. If there is none and it `may_wait`, it waits for
@@ -296,12 +297,12 @@ impl Scanner {
         Ok(has_news)
     }
 
-    fn holds(&self, lease: Lease) -> bool {
+    fn holds(&self, lease: SlotTicket) -> bool {
         self.slots.get(lease.slot).is_some_and(|slot| slot.serial == lease.serial)
     }
 
     /// Keeps the slot for this `poll`.
-    pub fn renew(&mut self, lease: Lease, poll: u64) -> Status {
+    pub fn renew(&mut self, lease: SlotTicket, poll: u64) -> Status {
         if !self.holds(lease) {
             return Status::Evicted;
         }
@@ -315,7 +316,7 @@ impl Scanner {
         }
     }
 
-    pub fn release(&mut self, lease: Lease) {
+    pub fn release(&mut self, lease: SlotTicket) {
         if self.holds(lease) {
             self.slots[lease.slot].serial = 0;
             self.free.push(lease.slot);
@@ -328,7 +329,7 @@ impl Scanner {
         for slot in 0..self.used_slots {
             let Slot { serial, renewed, .. } = self.slots[slot];
             if serial != 0 && renewed < poll {
-                self.release(Lease { slot, serial });
+                self.release(SlotTicket { slot, serial });
             }
         }
     }

@@ -20,9 +20,6 @@ const TRIAL: Duration = Duration::from_millis(500);
 /// The episodes that a thread takes from a list at a time: some milliseconds of work.
 const EPISODES_PER_TAKE: usize = 1 << 13;
 
-/// When a card's first counts arrived, and the calls of the CPU by then.
-pub type TrialStart = (Instant, u64);
-
 impl GpuEngine {
     pub(super) fn is_shared(&self) -> bool {
         self.cpu.device.is_shared()

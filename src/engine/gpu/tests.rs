@@ -1,7 +1,7 @@
 //! The kernels' sources, which need no adapter, and engines whose GPU misbehaves.
 
 use super::faults::{Mishap, open_gpu};
-use super::layout::{Layout, Mode};
+use super::layout::{LaneLayout, Mode};
 use super::{list, scanner};
 use crate::engine::{Device, Evaluation, Neighbour, Scan};
 use crate::lang::{Program, Sampler};
@@ -20,7 +20,7 @@ fn every_variant_of_the_kernels_is_valid_and_reads_states_as_they_are_packed() {
     for ((task, rules), size, mode) in iproduct!(tasks, sizes, modes) {
         let size = size.filter(|_| task != Task::CleanHouse).unwrap_or(task.default_size());
         let problem = Problem::builder(task).rules(rules).size(size).states(3).build().unwrap();
-        let layout = Layout::of(&problem, mode);
+        let layout = LaneLayout::of(&problem, mode);
         let reflection =
             layout.source().reflect().unwrap_or_else(|error| panic!("{task}: {error}"));
         let words = reflection.words_of("State") * problem.distinct_states().len();

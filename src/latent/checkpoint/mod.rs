@@ -8,7 +8,7 @@ use super::architecture::{
     ACTION_EMBEDDING, COMPRESSION, DECODER_EMBEDDING, DECODER_GRU, ENCODER_EMBEDDING, ENCODER_GRU,
     EXECUTOR_GRU, HEAD, LOG_SIGMA, MEAN,
 };
-use super::weights::{Array, Layout, Weights};
+use super::weights::{Array, TensorShapes, Weights};
 use super::{Architecture, Model};
 use crate::files::Format;
 use pytorch::Checkpoint;
@@ -99,7 +99,7 @@ fn gather(
 }
 
 fn checked(
-    layout: Layout,
+    layout: TensorShapes,
     array: &mut impl FnMut(&str) -> Result<Array, String>,
 ) -> Result<Weights, String> {
     let take = |(name, shape, _): (String, Vec<usize>, _)| match array(&name)? {

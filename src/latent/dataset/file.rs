@@ -23,11 +23,11 @@ const MAX_ACTIONS: usize = 98;
 struct Line {
     split: String,
     program: Program,
-    demonstrations: Vec<Run>,
+    demonstrations: Vec<StoredDemonstration>,
 }
 
 #[derive(Serialize, Deserialize)]
-struct Run {
+struct StoredDemonstration {
     /// The cells inside the border, in row order.
     room: String,
     robot: (u8, u8, String),
@@ -38,7 +38,7 @@ fn inner_cells() -> impl Iterator<Item = usize> {
     (0..SIDE * SIDE).filter(|cell| BORDER >> cell & 1 == 0)
 }
 
-impl Run {
+impl StoredDemonstration {
     fn new(Demonstration { room, actions }: &Demonstration) -> Self {
         let symbol = |cell| match (room.walls >> cell & 1, room.markers >> cell & 1) {
             (0, 0) => '.',
@@ -57,8 +57,9 @@ impl Run {
 
     fn demonstration(&self) -> Option<Demonstration> {
         let cells = |symbol| {
-            let own = inner_cells().zip(self.room.bytes()).filter(|&(_, own)| own == symbol);
-            own.map(|(cell, _)| 1u64 << cell).sum::<u64>()
+            let marked =
+                inner_cells().zip(self.room.bytes()).filter(|&(_, marked)| marked == symbol);
+            marked.map(|(cell, _)| 1u64 << cell).sum::<u64>()
         };
         let (walls, markers, (row, column, letter)) =
             (BORDER | cells(b'#'), cells(b'1'), &self.robot);
@@ -78,7 +79,8 @@ impl Run {
 fn read_example(text: &str) -> Result<(String, Example), String> {
     let Line { split, program, demonstrations } =
         serde_json::from_str(text).map_err(|error| error.to_string())?;
-    let demonstrations: Option<Vec<_>> = demonstrations.iter().map(Run::demonstration).collect();
+    let demonstrations: Option<Vec<_>> =
+        demonstrations.iter().map(StoredDemonstration::demonstration).collect();
     let demonstrations = demonstrations.filter(|all| all.len() == DEMONSTRATIONS);
     let demonstrations =
         demonstrations.ok_or("it needs ten demonstrations that can be replayed")?;
@@ -130,7 +132,7 @@ impl Dataset {
         replace(path, |file| {
             writeln!(file, "{}", FORMAT.stamp(json!({ "recipe": self.recipe })))?;
             for (split, Example { program, demonstrations }) in self.with_splits() {
-                let demonstrations = demonstrations.iter().map(Run::new).collect();
+                let demonstrations = demonstrations.iter().map(StoredDemonstration::new).collect();
                 let line = Line { split: split.into(), program: program.clone(), demonstrations };
                 writeln!(file, "{}", serde_json::to_string(&line)?)?;
             }

@@ -15,7 +15,7 @@ impl Rule {
     /// # Errors
     /// If they make no grammar.
     pub fn grammar(self, changes: &str) -> crate::Result<Grammar> {
-        let own = match self {
+        let base = match self {
             Self::Leaps | Self::Thesis => "",
             Self::Hprl => {
                 "statements = { sequence = 40, action = 30 }
@@ -23,7 +23,7 @@ impl Rule {
                  limits = { tokens = 40 }"
             }
         };
-        Grammar::over(own, changes)
+        Grammar::over(base, changes)
     }
 
     /// `None` if the rule drops what it drew.

@@ -69,8 +69,8 @@ impl pulp::WithSimd for Group<'_> {
             let mut logits = logits.chunks(MAX_TOKENS);
             for &row in &running {
                 let allowed = mask.allowed(&stacks[row]);
-                let own = if allowed.is_power_of_two() { None } else { logits.next() };
-                let token = match (own, chances) {
+                let computed = if allowed.is_power_of_two() { None } else { logits.next() };
+                let token = match (computed, chances) {
                     (None, _) => allowed.trailing_zeros() as usize,
                     (Some(logits), None) => best(logits, allowed),
                     (Some(logits), Some(all)) => drawn(logits, allowed, all[row * steps + step]),
@@ -113,17 +113,18 @@ fn apply<S: Simd>(simd: S, map: &Affine, inputs: &[f32], rows: &[usize], outputs
     for (panel, weights) in map.weights.chunks(map.inputs * PANEL).enumerate() {
         let weights = &weights.as_chunks::<PANEL>().0[..map.inputs];
         for (rows, outputs) in rows.chunks(ROWS).zip(outputs.chunks_mut(ROWS * width)) {
-            let mut own = [inputs; ROWS];
-            for (nth, own) in own.iter_mut().enumerate() {
-                *own = &inputs[rows[nth.min(rows.len() - 1)] * map.inputs..][..weights.len()];
+            let mut row_inputs = [inputs; ROWS];
+            for (nth, row_inputs) in row_inputs.iter_mut().enumerate() {
+                *row_inputs =
+                    &inputs[rows[nth.min(rows.len() - 1)] * map.inputs..][..weights.len()];
             }
             for first in (0..PANEL).step_by(2 * lanes) {
                 let column = panel * PANEL + first;
                 let mut sums = [pair::<S>(&map.bias[column..]); ROWS];
                 for (input, weights) in weights.iter().enumerate() {
                     let [left, right] = pair::<S>(&weights[first..]);
-                    for (sums, own) in sums.iter_mut().zip(own) {
-                        let value = simd.splat_f32s(own[input]);
+                    for (sums, row_inputs) in sums.iter_mut().zip(row_inputs) {
+                        let value = simd.splat_f32s(row_inputs[input]);
                         sums[0] = simd.mul_add_e_f32s(left, value, sums[0]);
                         sums[1] = simd.mul_add_e_f32s(right, value, sums[1]);
                     }

@@ -1,6 +1,6 @@
 //! PPO's arithmetic.
 
-use super::policy::Plan;
+use super::policy::PolicyOutput;
 use crate::latent::layers::{Backend, Matrix};
 use burn::tensor::Tensor;
 
@@ -40,32 +40,37 @@ pub struct Minibatch {
 }
 
 impl Minibatch {
-    pub fn loss(&self, backend: &Backend, plan: &Plan<Matrix>, entropy_weight: f64) -> Tensor<1> {
-        let entropy = (plan.log_std.clone() + (0.5 + HALF_LOG_TAU)).sum();
-        self.policy_loss(backend, plan) + self.value_loss(backend, plan) * VALUE_WEIGHT
+    pub fn loss(
+        &self,
+        backend: &Backend,
+        output: &PolicyOutput<Matrix>,
+        entropy_weight: f64,
+    ) -> Tensor<1> {
+        let entropy = (output.log_std.clone() + (0.5 + HALF_LOG_TAU)).sum();
+        self.policy_loss(backend, output) + self.value_loss(backend, output) * VALUE_WEIGHT
             - entropy * entropy_weight
     }
 
-    fn log_probabilities(&self, backend: &Backend, plan: &Plan<Matrix>) -> Matrix {
-        let actions = backend.matrix(self.actions.clone(), plan.log_std.dims()[1]);
-        let means = backend.rows(&plan.means, self.steps.iter().copied());
-        let standard = (actions - means) * (-plan.log_std.clone()).exp();
-        (standard.square() * -0.5 - plan.log_std.clone() - HALF_LOG_TAU).sum_dim(1)
+    fn log_probabilities(&self, backend: &Backend, output: &PolicyOutput<Matrix>) -> Matrix {
+        let actions = backend.matrix(self.actions.clone(), output.log_std.dims()[1]);
+        let means = backend.rows(&output.means, self.steps.iter().copied());
+        let standard = (actions - means) * (-output.log_std.clone()).exp();
+        (standard.square() * -0.5 - output.log_std.clone() - HALF_LOG_TAU).sum_dim(1)
     }
 
-    fn policy_loss(&self, backend: &Backend, plan: &Plan<Matrix>) -> Tensor<1> {
+    fn policy_loss(&self, backend: &Backend, output: &PolicyOutput<Matrix>) -> Tensor<1> {
         let old = backend.matrix(self.log_probabilities.clone(), 1);
         // The bound keeps a step that went far astray from making the gradient NaN.
-        let ratio = (self.log_probabilities(backend, plan) - old).clamp_max(20.0).exp();
+        let ratio = (self.log_probabilities(backend, output) - old).clamp_max(20.0).exp();
         let advantages = backend.matrix(self.advantages.clone(), 1);
         let clipped = ratio.clone().clamp(1.0 - CLIP, 1.0 + CLIP) * advantages.clone();
         -(ratio * advantages).min_pair(clipped).mean()
     }
 
-    fn value_loss(&self, backend: &Backend, plan: &Plan<Matrix>) -> Tensor<1> {
+    fn value_loss(&self, backend: &Backend, output: &PolicyOutput<Matrix>) -> Tensor<1> {
         let [old, returns] =
-            [&self.values, &self.returns].map(|own| backend.matrix(own.clone(), 1));
-        let values = backend.rows(&plan.values, self.steps.iter().copied());
+            [&self.values, &self.returns].map(|column| backend.matrix(column.clone(), 1));
+        let values = backend.rows(&output.values, self.steps.iter().copied());
         let clipped = old.clone() + (values.clone() - old).clamp(-CLIP, CLIP);
         (values - returns.clone()).square().max_pair((clipped - returns).square()).mean() * 0.5
     }
@@ -92,9 +97,9 @@ mod tests {
         );
     }
 
-    fn plan(backend: &Backend, means: [f32; 4], log_std: [f32; 2]) -> Plan<Matrix> {
+    fn output(backend: &Backend, means: [f32; 4], log_std: [f32; 2]) -> PolicyOutput<Matrix> {
         let values = backend.matrix(vec![1.0, 0.1], 1);
-        Plan {
+        PolicyOutput {
             means: backend.matrix(means.into(), 2),
             values,
             log_std: backend.matrix(log_std.into(), 2),
@@ -108,7 +113,8 @@ mod tests {
         assert_near(&[log_probability(&[1.0, 5.0], &[0.0, 1.0], &log_std)], &[expected]);
         let batch = Minibatch { steps: vec![1], actions: vec![1.0, 5.0], ..Default::default() };
         let backend = &Backend::cpu();
-        let found = batch.log_probabilities(backend, &plan(backend, [7.0, 7.0, 0.0, 1.0], log_std));
+        let found =
+            batch.log_probabilities(backend, &output(backend, [7.0, 7.0, 0.0, 1.0], log_std));
         assert_near(&to_host(&found).unwrap(), &[expected]);
     }
 
@@ -124,11 +130,11 @@ mod tests {
             advantages: vec![2.0, -2.0, 1.0, -3.0],
         };
         let backend = &Backend::cpu();
-        let plan = &plan(backend, [0.0; 4], [0.0; 2]);
+        let output = &output(backend, [0.0; 4], [0.0; 2]);
         let losses = [
-            batch.policy_loss(backend, plan),
-            batch.value_loss(backend, plan),
-            batch.loss(backend, plan, 0.05),
+            batch.policy_loss(backend, output),
+            batch.value_loss(backend, output),
+            batch.loss(backend, output, 0.05),
         ];
         // The surrogates are 1.2 * 2, 1.5 * -2, 0.5 * 1 and 0.8 * -3. The first two values are
         // clipped to 0.7, so the larger squared errors are 1.69, 1, 0.81 and 0. The entropy of two

@@ -1,10 +1,10 @@
 //! The meta-policy's network. It sees the step's number alone, so every episode has the same five
 //! observations, and one pass over them serves a whole round.
 
-use super::MACRO_STEPS;
+use super::round::MACRO_STEPS;
 use crate::Result;
 use crate::latent::layers::{Matrix, Parameters, to_host};
-use crate::latent::weights::{HIDDEN_GAIN, Initial, Layout};
+use crate::latent::weights::{HIDDEN_GAIN, Initial, TensorShapes};
 use crate::world::Size;
 use burn::tensor::Tensor;
 use burn::tensor::activation::relu;
@@ -14,16 +14,16 @@ const FILTERS: usize = 32;
 const WIDTH: usize = 64;
 
 /// A row of `means` and of `values` for each macro step, and one row of `log_std`.
-pub struct Plan<T> {
+pub struct PolicyOutput<T> {
     pub means: T,
     pub values: T,
     pub log_std: T,
 }
 
-impl Plan<Matrix> {
-    pub fn to_host(&self) -> Result<Plan<Vec<f32>>> {
+impl PolicyOutput<Matrix> {
+    pub fn to_host(&self) -> Result<PolicyOutput<Vec<f32>>> {
         let (means, values) = (to_host(&self.means)?, to_host(&self.values)?);
-        Ok(Plan { means, values, log_std: to_host(&self.log_std)? })
+        Ok(PolicyOutput { means, values, log_std: to_host(&self.log_std)? })
     }
 }
 
@@ -32,9 +32,9 @@ fn image_size(size: Size) -> [usize; 2] {
     [size.height, size.width].map(|side| side.clamp(MACRO_STEPS + 1, 22))
 }
 
-pub fn layout(size: Size, dimensions: usize) -> Layout {
+pub fn layout(size: Size, dimensions: usize) -> TensorShapes {
     let ([height, width], hidden) = (image_size(size), Initial::Orthogonal(HIDDEN_GAIN));
-    let mut layout = Layout::default();
+    let mut layout = TensorShapes::default();
     layout.layer("conv1", &[FILTERS, CHANNELS, 4, 4], hidden);
     layout.layer("conv2", &[FILTERS, FILTERS, 2, 2], hidden);
     layout.layer("linear", &[WIDTH, FILTERS * (height - 4) * (width - 4)], hidden);
@@ -45,7 +45,7 @@ pub fn layout(size: Size, dimensions: usize) -> Layout {
     layout
 }
 
-pub fn forward(parameters: &Parameters, size: Size) -> Plan<Matrix> {
+pub fn forward(parameters: &Parameters, size: Size) -> PolicyOutput<Matrix> {
     let [height, width] = image_size(size);
     let shape = [MACRO_STEPS, CHANNELS, height, width];
     let pixel = |(step, channel, row, column)| match channel {
@@ -66,7 +66,7 @@ pub fn forward(parameters: &Parameters, size: Size) -> Plan<Matrix> {
         state.clone()
     };
     let states = Tensor::cat((0..MACRO_STEPS).map(step).collect(), 0);
-    Plan {
+    PolicyOutput {
         means: parameters.linear("mean").apply(&states),
         values: parameters.linear("value").apply(&states),
         log_std: parameters.get("spread", "log_std"),

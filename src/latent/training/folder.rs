@@ -69,7 +69,7 @@ impl Folder {
     pub fn load(&self) -> Result<Option<(Position, Weights)>> {
         let path = self.checkpoint_path();
         if !path.exists() && self.model_path().exists() {
-            let reason = "it holds a model and no checkpoint; choose another folder, with --from to start from that model";
+            let reason = "it holds a model and no checkpoint; choose another folder, where a training can start from that model";
             return Err(Error::file(&self.path, reason));
         } else if !path.exists() {
             // Written before any model, so that a model is never alone. No tensors mean the initial ones.

@@ -162,8 +162,8 @@ impl<'a> Trainer<'a> {
     /// The supervised steps so far.
     pub fn steps(&self) -> u64 {
         let Position { validated, steps_in_pass, .. } = self.position;
-        let own = if validated.is_some() { self.steps_per_epoch() } else { steps_in_pass };
-        (self.epochs().len() * self.steps_per_epoch() + own) as u64
+        let in_epoch = if validated.is_some() { self.steps_per_epoch() } else { steps_in_pass };
+        (self.epochs().len() * self.steps_per_epoch() + in_epoch) as u64
     }
 
     /// The supervised steps of an epoch. Programs that do not fill a last batch are left out.
@@ -370,8 +370,8 @@ impl<'a> Trainer<'a> {
             self.descend(1, parameters.gradients(&loss), rate, Some(BEHAVIOUR_CLIP))?;
         }
         self.position.behaviour_rounds += 1;
-        let reward =
-            attempts.iter().map(|own| f64::from(own.reward)).sum::<f64>() / attempts.len() as f64;
+        let reward = attempts.iter().map(|attempt| f64::from(attempt.reward)).sum::<f64>()
+            / attempts.len() as f64;
         Ok(self.count(reward, self.steps_per_epoch().div_ceil(2)).map(|mean| {
             self.position.validated = None;
             Epoch { behaviour_reward: Some(mean), ..epoch }

@@ -110,17 +110,24 @@ impl Supervised<'_> {
         let waiting = Mutex::new(slices.into_iter().enumerate());
         let next = || waiting.lock().unwrap_or_else(PoisonError::into_inner).next();
         let done = rayon::broadcast(|thread| {
-            let own = std::iter::from_fn(|| (thread.index() < self.slices_at_once).then(next)?);
-            own.map(|(index, slice)| (index, work(slice))).collect_vec()
+            let taken = std::iter::from_fn(|| (thread.index() < self.slices_at_once).then(next)?);
+            taken.map(|(index, slice)| (index, work(slice))).collect_vec()
         });
-        done.into_iter().flatten().sorted_by_key(|(index, _)| *index).map(|(_, own)| own).collect()
+        done.into_iter()
+            .flatten()
+            .sorted_by_key(|(index, _)| *index)
+            .map(|(_, result)| result)
+            .collect()
     }
 
     /// The batch's tokens, latent numbers and counted steps. Forced tokens count, at no loss.
     fn divisors(&self, batch: &[Item], sums: &[Sums]) -> [f64; 3] {
         let tokens = batch.iter().map(|item| item.text.len()).sum();
-        let steps =
-            sums.iter().flat_map(|sums| &sums.imitation).map(|own| own.steps).sum::<usize>();
+        let steps = sums
+            .iter()
+            .flat_map(|sums| &sums.imitation)
+            .map(|imitation| imitation.steps)
+            .sum::<usize>();
         [tokens, batch.len() * self.architecture.dimensions, steps.max(1)].map(|count| count as f64)
     }
 }

@@ -182,7 +182,7 @@ impl Layout {
             return Err(lacking("its robot on an open cell".into()));
         }
         let doors: Vec<Cell> =
-            map.symbols.iter().filter(|own| own.1 == 'D').map(|own| own.0).collect();
+            map.symbols.iter().filter(|placed| placed.1 == 'D').map(|placed| placed.0).collect();
         match self.base {
             Base::Generated(generator) => (generator.adopt)(start, &doors).map_err(lacking),
             Base::Drawn(_) | Base::Room => Ok(start),

@@ -68,9 +68,9 @@ pub(super) fn read(
     if let Some(name) = built_in {
         let plain = |name: &str| name.replace(['-', '_'], "").to_lowercase();
         let Some(generator) =
-            GENERATORS.into_iter().find(|own| plain(own.name) == plain(name.get_ref()))
+            GENERATORS.into_iter().find(|generator| plain(generator.name) == plain(name.get_ref()))
         else {
-            let known = GENERATORS.iter().map(|own| own.name).join(", ");
+            let known = GENERATORS.iter().map(|generator| generator.name).join(", ");
             return Err(reader.fault(name, format!("the built-in layouts are {known}")));
         };
         generator.classes.iter().try_for_each(|class| reader.declare(class).map(drop))?;
@@ -92,11 +92,11 @@ pub(super) fn read(
             reader.fault(extra, format!("there may be at most {MAX_PLACEMENTS} placements"))
         );
     }
-    for own in place {
-        let placement = read_placement(reader, own.get_ref(), reader.line(own));
-        layout.placements.push(placement.map_err(|cause| reader.fault(own, cause))?);
+    for entry in place {
+        let placement = read_placement(reader, entry.get_ref(), reader.line(entry));
+        layout.placements.push(placement.map_err(|cause| reader.fault(entry, cause))?);
     }
-    let places_robot = layout.placements.iter().any(|own| matches!(own.item, Item::Robot(_)));
+    let places_robot = layout.placements.iter().any(|entry| matches!(entry.item, Item::Robot(_)));
     if matches!(layout.base, Base::Room) && !places_robot {
         let (item, amount, line) =
             (Item::Robot(Some(Heading::East)), Amount::Between(1, 1), reader.line(section));
@@ -132,7 +132,8 @@ fn read_symbol(
     symbol: &str,
     meaning: &toml::Value,
 ) -> Result<(char, Content)> {
-    let Some(symbol) = symbol.chars().exactly_one().ok().filter(|&own| is_free_symbol(own)) else {
+    let Some(symbol) = symbol.chars().exactly_one().ok().filter(|&letter| is_free_symbol(letter))
+    else {
         return Err(
             r#"a symbol is one ASCII letter or sign, and none of # . ^ > v V < d " / ,"#.into()
         );
@@ -166,7 +167,7 @@ fn read_placement(reader: &mut Reader, place: &Place, line: usize) -> Result<Pla
         )?),
         Some(way) if !has_content && count.is_none() && share.is_none() => {
             let heading =
-                Heading::ALL.into_iter().find(|own| own.letter().eq_ignore_ascii_case(way));
+                Heading::ALL.into_iter().find(|heading| heading.letter().eq_ignore_ascii_case(way));
             if heading.is_none() && way != "any" {
                 return Err(
                     r#"`robot` is the way that it faces: "N", "E", "S", "W" or "any""#.into()
@@ -180,7 +181,7 @@ fn read_placement(reader: &mut Reader, place: &Place, line: usize) -> Result<Pla
         ),
     };
     let amount =
-        match (count.as_ref().map(|own| &own.0[..]), share) {
+        match (count.as_ref().map(|given| &given.0[..]), share) {
             (None, None) => Amount::Between(1, 1),
             (Some(&[least @ most] | &[least, most]), None) if least <= most => {
                 Amount::Between(least.into(), most.into())
@@ -191,7 +192,7 @@ fn read_placement(reader: &mut Reader, place: &Place, line: usize) -> Result<Pla
                     .into(),
             ),
         };
-    let span = |ends: &Option<OneOrMore<i16>>| match ends.as_ref().map(|own| &own.0[..]) {
+    let span = |ends: &Option<OneOrMore<i16>>| match ends.as_ref().map(|given| &given.0[..]) {
         None => Ok(INSIDE),
         Some(&[first @ last] | &[first, last]) => Ok([first.into(), last.into()]),
         Some(_) => Err("`rows` and `columns` are each a number or [first, last]"),
@@ -206,8 +207,11 @@ pub(super) fn give_symbols(classes: &mut [Class], layout: &Layout) {
     for (number, class) in
         (0..).zip(classes).skip(1 + built_in).filter(|(_, class)| class.name != "body")
     {
-        let drawn =
-            layout.symbols.iter().find(|(_, content)| content.class == number).map(|own| *own.0);
+        let drawn = layout
+            .symbols
+            .iter()
+            .find(|(_, content)| content.class == number)
+            .map(|known| *known.0);
         let letter = class.name.chars().next().map(|first| first.to_ascii_uppercase());
         class.symbol = drawn.or(letter.filter(|&letter| is_free_symbol(letter) && letter != 'X'));
     }

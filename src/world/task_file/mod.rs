@@ -122,9 +122,9 @@ pub(super) fn read(name: &str, origin: &str, text: &str) -> Result<Definition> {
         format!("line {line}: {:.400}", error.message())
     })?;
     let mut reader = Reader { text, classes: vec![Class { name: "floor".into(), symbol: None }] };
-    let name = file.name.as_ref().map_or(name, |own| own.get_ref());
+    let name = file.name.as_ref().map_or(name, |stated| stated.get_ref());
     check_name(name).map_err(|cause| {
-        file.name.as_ref().map_or(cause.clone(), |own| reader.fault(own, cause))
+        file.name.as_ref().map_or(cause.clone(), |stated| reader.fault(stated, cause))
     })?;
 
     let (mut layout, default_size) = layout::read(&mut reader, &file.layout, file.size.as_ref())?;
@@ -192,8 +192,8 @@ fn read_snake(
         ));
     }
     if !snake::MEALS.contains(&meals) || !snake::LENGTHS.contains(&length) {
-        let [meals, lengths] =
-            [snake::MEALS, snake::LENGTHS].map(|own| format!("{} to {}", own.start(), own.end()));
+        let [meals, lengths] = [snake::MEALS, snake::LENGTHS]
+            .map(|range| format!("{} to {}", range.start(), range.end()));
         return Err(reader.fault(
             settings,
             format!("`meals` must be from {meals}, and `length` from {lengths}"),

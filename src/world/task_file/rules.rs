@@ -44,15 +44,15 @@ impl Rule {
         let named =
             |names: &OneOrMore<String>| names.0.iter().map(|name| reader.class(name)).try_collect();
         let classes: Option<Vec<u8>> = self.cell.as_ref().map(named).transpose()?;
-        if self.markers.iter().flat_map(|own| &own.0).any(|&markers| markers > MAX_MARKERS) {
+        if self.markers.iter().flat_map(|given| &given.0).any(|&markers| markers > MAX_MARKERS) {
             return Err(format!("a cell holds at most {MAX_MARKERS} markers"));
         }
         let allows = |list: Option<&Vec<u8>>, value| list.is_none_or(|list| list.contains(&value));
         let covers = |case: &Case| {
             self.on.0.contains(&case.event)
                 && allows(classes.as_ref(), case.class)
-                && allows(self.markers.as_ref().map(|own| &own.0), case.before)
-                && allows(self.stage.as_ref().map(|own| &own.0), case.stage as u8 + 1)
+                && allows(self.markers.as_ref().map(|given| &given.0), case.before)
+                && allows(self.stage.as_ref().map(|given| &given.0), case.stage as u8 + 1)
         };
         let covered = cases.iter().map(covers).collect_vec();
         match covered.contains(&true) {
@@ -66,7 +66,7 @@ impl Rule {
 
     fn entry(&self, reader: &Reader) -> Result<Entry> {
         let [fails, solves, walls] =
-            [self.fail, self.solve, self.wall_behind].map(|own| own == Some(true));
+            [self.fail, self.solve, self.wall_behind].map(|flag| flag == Some(true));
         let points = self.points.unwrap_or(0);
         if !(-MAX_POINTS..=MAX_POINTS).contains(&points) {
             return Err(format!("`points` must be from -{MAX_POINTS} to {MAX_POINTS}"));
@@ -124,7 +124,7 @@ fn count_stages(reader: &Reader, rules: &[Spanned<Rule>]) -> Result<usize> {
         |stage| stage == 1 || rules.iter().any(|rule| rule.get_ref().to_stage == Some(stage));
     for rule in rules {
         let Rule { stage, to_stage, .. } = rule.get_ref();
-        let first = stage.iter().flat_map(|own| &own.0).min().unwrap_or(&1);
+        let first = stage.iter().flat_map(|given| &given.0).min().unwrap_or(&1);
         let cause = if rule.get_ref().stages().any(|stage| !(1..=MAX_STAGES).contains(&stage)) {
             format!("stages are numbered from 1 to {MAX_STAGES}")
         } else if let Some(stage) = rule.get_ref().stages().find(|&stage| !reached(stage)) {
@@ -182,7 +182,7 @@ pub(super) fn read(
     let Some(case) = endless_reward(&table, ending_points.unwrap_or(i32::MAX)) else {
         return Ok(table);
     };
-    let rule = cases.iter().position(|&own| own == case).and_then(|index| deciding[index]);
+    let rule = cases.iter().position(|&known| known == case).and_then(|index| deciding[index]);
     let cause = format!(
         "the reward can grow without bound, since {} can pay again and again. Let the cell become another class, or let undoing it fail or cost as much",
         describe(reader, case)

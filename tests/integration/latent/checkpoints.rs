@@ -42,18 +42,18 @@ fn outside_data_published_checkpoints_match_every_line_on_every_device() {
             let decoder = model.decoder(&device).unwrap();
             let decoded = decoder.decode(&vectors).unwrap();
             assert_eq!((decoded.len(), decoder.is_on_gpu()), (300, device.is_gpu()));
-            for (row, own) in decodes.iter().zip(decoded) {
+            for (row, ours) in decodes.iter().zip(decoded) {
                 assert_eq!(
                     (&row["program"], &row["valid"]),
-                    (&own.text.as_str().into(), &own.program.is_some().into())
+                    (&ours.text.as_str().into(), &ours.program.is_some().into())
                 );
-                assert_eq!(own.program, own.text.parse().ok());
+                assert_eq!(ours.program, ours.text.parse().ok());
             }
             let encoded = model.encoder(&device).unwrap().encode(&programs).unwrap();
             assert_eq!(encoded.len(), 200);
-            for (row, own) in encodes.iter().zip(encoded) {
+            for (row, ours) in encodes.iter().zip(encoded) {
                 let expected = [numbers(&row["mu"]), numbers(&row["log_sigma"])].concat();
-                let found = [own.mu, own.log_sigma].concat();
+                let found = [ours.mu, ours.log_sigma].concat();
                 assert!(
                     found.iter().zip(expected).all(|(a, b)| (a - b).abs() <= 1e-5),
                     "{file}, {device}"
@@ -74,7 +74,7 @@ fn a_vectors_program_is_the_same_in_any_batch_and_on_any_device() {
             (0..101 * dimensions).map(|_| rng.random_range(-2.0..2.0)).collect();
         let alone = model.decoder(&cpu()).unwrap();
         let expected: Vec<_> =
-            vectors.chunks(dimensions).flat_map(|own| alone.decode(own).unwrap()).collect();
+            vectors.chunks(dimensions).flat_map(|vector| alone.decode(vector).unwrap()).collect();
         for device in devices() {
             let decoder = model.decoder(&device).unwrap();
             assert!(decoder.decode(&vectors).unwrap() == expected, "{device}");
@@ -163,7 +163,7 @@ fn read(bytes: &[u8]) -> Result<Model, String> {
 }
 
 fn replaced(bytes: &[u8], old: &str, new: &str) -> Vec<u8> {
-    let at = bytes.windows(old.len()).position(|own| own == old.as_bytes()).unwrap();
+    let at = bytes.windows(old.len()).position(|window| window == old.as_bytes()).unwrap();
     [&bytes[..at], new.as_bytes(), &bytes[at + old.len()..]].concat()
 }
 
@@ -189,16 +189,16 @@ fn pytorch_files_of_any_size_and_of_hprl_open() {
 
 #[test]
 fn a_bad_file_gets_a_message_that_names_the_cause() {
-    let (legacy, own) = (
+    let (legacy, native) = (
         uniform_model(4, 4, 4000),
         std::fs::read(fixture("training-v1/model.safetensors")).unwrap(),
     );
-    let with_nan = [&own[..own.len() - 4], &f32::NAN.to_le_bytes()].concat();
+    let with_nan = [&native[..native.len() - 4], &f32::NAN.to_le_bytes()].concat();
     let cases = [
         (b"PK\x03\x04 the start of an archive".to_vec(), "truncated"),
         (legacy[..legacy.len() - 1].to_vec(), "truncated"),
         (legacy[..200].to_vec(), "truncated"),
-        (own[..own.len() - 1].to_vec(), "truncated"),
+        (native[..native.len() - 1].to_vec(), "truncated"),
         (b"DEF run m( move m)".to_vec(), "neither a safetensors nor a PyTorch file"),
         (pytorch(&[("conv1.weight", &[2, 2])], 4), "is it a VAE of LEAPS"),
         (
@@ -211,12 +211,12 @@ fn a_bad_file_gets_a_message_that_names_the_cause() {
         ),
         (uniform_model(2000, 2000, 4000), "which its data cannot fill"),
         (uniform_model(1 << 28, 1 << 28, 4), "must be from 1 to 2048"),
-        (replaced(&own, r#"\"dimensions\":4"#, r#"\"dimensions\":5"#), "has the shape"),
+        (replaced(&native, r#"\"dimensions\":4"#, r#"\"dimensions\":5"#), "has the shape"),
         (
-            replaced(&own, r#"\"format_version\":1"#, r#"\"format_version\":2"#),
+            replaced(&native, r#"\"format_version\":1"#, r#"\"format_version\":2"#),
             "model in format version 2",
         ),
-        (replaced(&own, "karel-gpu model", "someone's model"), "not karel-gpu's"),
+        (replaced(&native, "karel-gpu model", "someone's model"), "not karel-gpu's"),
         (
             std::fs::read(fixture("training-v1/checkpoint.safetensors")).unwrap(),
             "training checkpoint",
@@ -231,8 +231,8 @@ fn a_bad_file_gets_a_message_that_names_the_cause() {
 
 #[test]
 fn no_damage_makes_the_readers_of_models_and_data_sets_panic() {
-    let own = std::fs::read(fixture("training-v1/model.safetensors")).unwrap();
-    let (models, rng) = ([uniform_model(2, 3, 1225), own], &mut rng(4));
+    let native = std::fs::read(fixture("training-v1/model.safetensors")).unwrap();
+    let (models, rng) = ([uniform_model(2, 3, 1225), native], &mut rng(4));
     let (data, folder) = ([std::fs::read(fixture("dataset-v1.jsonl")).unwrap()], Scratch::new());
     let mut refused = 0;
     for _ in 0..setting("KAREL_FUZZ_ROUNDS", 20_000) / 20 {

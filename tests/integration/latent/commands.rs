@@ -53,7 +53,7 @@ fn bad_vectors_programs_and_options_get_a_message() {
         ("--space latent --elites 3", "no effect"),
         ("--space latent --sigma nan", "--sigma"),
         ("--space latent --mutation shallow", "no effect"),
-        ("--space latent --method hprl --start-from programmatic", "untrained policy"),
+        ("--space latent --method hprl --start-from programmatic", "takes no --start-from"),
     ] {
         fails(karel(&format!("search --task maze {options}")), 2, message);
     }
@@ -176,7 +176,7 @@ fn profile_shows_decoding_and_the_policy() {
 fn cem_and_cebs_are_stored_and_compared_with_the_k_that_they_had() {
     let folder = Scratch::new();
     let options = ["--k 9", "--method cebs", "--method cem --k 16 --sigma 0.1"];
-    let options = options.map(|own| format!("--space latent --seeds 1 {own}"));
+    let options = options.map(|option| format!("--space latent --seeds 1 {option}"));
     let rows = differences(&folder, &options.each_ref().map(String::as_str));
     let expected = serde_json::json!([
         ["k", "9", "64", "16"],

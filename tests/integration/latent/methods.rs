@@ -1,13 +1,16 @@
 //! The batched latent methods against naive ones.
 
-use super::naive::{Naive, Settings};
+use super::naive::{Method, Naive, Settings};
 use crate::naive::Record;
 use crate::support::{cpu, devices, program};
 use karel_gpu::Result;
 use karel_gpu::engine::Device;
 use karel_gpu::lang::Program;
 use karel_gpu::latent::{Codec, Gaussian, LatentModel, Model, ModelRef};
-use karel_gpu::search::{HillClimbing, Latent, Method, Search, Space, Variant};
+use karel_gpu::search::{
+    AnyMethod, Cebs, Cem, Climbing, HillClimbing, Latent, RandomSearch, Search, Space,
+    SpaceSettings, Variant,
+};
 use karel_gpu::world::{Problem, Task};
 use std::sync::Arc;
 
@@ -45,15 +48,21 @@ impl Codec for HoledCodec {
     }
 }
 
-fn climbing(settings: Settings) -> HillClimbing {
-    let mut climbing = HillClimbing::default();
-    let latent = climbing.latent.insert(Latent::new(ModelRef::new(
-        "holed".into(),
-        "0".into(),
-        Arc::new(Holed),
-    )));
-    (latent.variant, latent.start_from) = (settings.variant, settings.start_from);
-    climbing
+fn space(settings: Settings) -> SpaceSettings {
+    let mut space = SpaceSettings::default();
+    let model = ModelRef::new("holed".into(), "0".into(), Arc::new(Holed));
+    space.latent.insert(Latent::new(model)).start_from = settings.start_from;
+    space
+}
+
+/// With the defaults of the task, but for the K of hill climbing.
+fn method(Settings { method, variant, k, .. }: Settings) -> AnyMethod {
+    match method {
+        Method::Hc => HillClimbing { k, ..HillClimbing::default() }.into(),
+        Method::Random => RandomSearch {}.into(),
+        Method::Cem => Cem { variant, ..Cem::default() }.into(),
+        Method::Cebs => Cebs { variant, ..Cebs::default() }.into(),
+    }
 }
 
 fn naive<'a>(
@@ -115,14 +124,11 @@ fn every_method_equals_a_naive_search() {
                 );
                 naive.record
             });
-            let mut search = Search::default();
-            (search.method, search.budget) = (settings.method, budget);
-            if settings.method == Method::Hc {
-                search.k = settings.k;
-            }
-            (search.climbing, search.init) = (climbing(settings), init.into_iter().collect());
+            let mut search = Search::new(method(settings));
+            (search.budget, search.space, search.init) =
+                (budget, space(settings), init.into_iter().collect());
             for (device, batch) in devices().iter().zip([Some(37), None]).chain([(&cpu(), None)]) {
-                search.climbing.batch = batch;
+                search.batch = batch;
                 let engine = &mut *device.engine(problem.clone()).unwrap();
                 let mut searches = search.start(&[1, 2], engine).unwrap();
                 let mut all: Vec<_> =
@@ -130,7 +136,7 @@ fn every_method_equals_a_naive_search() {
                 all.sort_by_key(|result| result.seed);
                 let found: Vec<_> = all
                     .into_iter()
-                    .map(|own| Record::new(own.evaluations, own.improvements))
+                    .map(|result| Record::new(result.evaluations, result.improvements))
                     .collect();
                 assert_eq!(found, expected, "{task}, {settings:?}, {budget}");
             }
@@ -150,7 +156,10 @@ fn a_sweeps_runs_equal_naive_ones() {
         let (variant, start_from) = (Variant::Algorithm, Space::Latent);
         let settings =
             Settings { method, variant, start_from, k: 24, elites: 6, sigma: 0.5, decays: false };
-        let mut runs = climbing(settings).runs(method, 24, 5, 0..40).unwrap();
+        let mut climbing = Climbing::new(24, 5);
+        (climbing.method, climbing.space) =
+            (self::method(Settings { k: 250, ..settings }), space(settings));
+        let mut runs = climbing.start(0..40, engine).unwrap();
         let all: Vec<_> = std::iter::from_fn(|| runs.advance(engine).unwrap()).flatten().collect();
         assert_eq!(all.len(), 40);
         for run in all {
@@ -163,16 +172,15 @@ fn a_sweeps_runs_equal_naive_ones() {
 
 #[test]
 fn threads_and_large_generations_add_little_to_what_a_search_decodes() {
-    let decodes = |method, budget, population, threads| {
-        let mut search = Search::default();
-        (search.method, search.budget) = (method, budget);
-        let latent = search.climbing.latent.insert(Latent::new(Model::built_in().reference()));
-        latent.population = population;
+    let decodes = |method: AnyMethod, budget, threads| {
+        let mut search = Search::new(method);
+        (search.budget, search.space.latent) =
+            (budget, Some(Latent::new(Model::built_in().reference())));
         crate::search::cost(&search, Task::Harvester, threads).1
     };
-    for method in [Method::Cebs, Method::Hc] {
-        let [one, many] = [1, 32].map(|threads| decodes(method, 5000, None, threads));
+    for method in [AnyMethod::from(Cebs::default()), HillClimbing::default().into()] {
+        let [one, many] = [1, 32].map(|threads| decodes(method.clone(), 5000, threads));
         assert!(many <= 2 * one, "{method:?}: {many} decodes for {one}");
     }
-    assert!(decodes(Method::Cem, 100, Some(65_536), 2) <= 4 * 101);
+    assert!(decodes(Cem { k: Some(65_536), ..Cem::default() }.into(), 100, 2) <= 4 * 101);
 }

@@ -5,9 +5,17 @@ use karel_gpu::engine::{Engine, ReferenceEngine};
 use karel_gpu::lang::{Program, Sampler};
 use karel_gpu::latent::Codec;
 use karel_gpu::random::StepKey;
-use karel_gpu::search::{Method, Space, Variant};
+use karel_gpu::search::{Space, Variant};
 use karel_gpu::world::{Outcome, Problem, Score};
 use rand::{Rng, RngExt};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Method {
+    Hc,
+    Random,
+    Cem,
+    Cebs,
+}
 
 /// Every setting, spelled out.
 #[derive(Clone, Copy, Debug)]
@@ -37,12 +45,12 @@ pub struct Naive<'a> {
 fn near(centre: &[f32], sigma: f32, rng: &mut impl Rng) -> Vec<f32> {
     centre
         .iter()
-        .map(|own| own + sigma * rng.sample::<f32, _>(rand_distr::StandardNormal))
+        .map(|mean| mean + sigma * rng.sample::<f32, _>(rand_distr::StandardNormal))
         .collect()
 }
 
 fn score(member: &Member) -> Option<&Score> {
-    member.1.as_ref().map(|own| &own.0)
+    member.1.as_ref().map(|scored| &scored.0)
 }
 
 impl Naive<'_> {
@@ -67,7 +75,7 @@ impl Naive<'_> {
                 codec.encode(&Sampler::default().sample(&mut rng)).unwrap().sample(&mut rng)
             }
         };
-        match (given, method.breeds(), variant, start_from) {
+        match (given, matches!(method, Method::Cem | Method::Cebs), variant, start_from) {
             (None, true, Variant::Table, Space::Latent) => self.breed(key, Vec::new()),
             (None, true, Variant::Table, _) => self.breed(key, vec![initial()]),
             (given, breeds, ..) => {
@@ -121,7 +129,7 @@ impl Naive<'_> {
             members.sort_by(|a, b| score(b).cmp(&score(a)));
             members.truncate(elites);
             let outcomes: Option<Vec<_>> =
-                members.iter().map(|own| Some(own.1.clone()?.1)).collect();
+                members.iter().map(|member| Some(member.1.clone()?.1)).collect();
             let mean = outcomes.map(|all| Score::mean_of(&all.concat()));
             (stale, best_mean) = if mean > best_mean { (0, mean) } else { (stale + 1, best_mean) };
             if let (Variant::Algorithm, _, 1) | (Variant::Table, Method::Cebs, 5) =
@@ -131,8 +139,9 @@ impl Naive<'_> {
             }
             parents = members.into_iter().map(|member| member.0).collect();
             if method == Method::Cem {
-                let mean =
-                    |at: usize| parents.iter().map(|own| own[at]).sum::<f32>() / elites as f32;
+                let mean = |at: usize| {
+                    parents.iter().map(|parent| parent[at]).sum::<f32>() / elites as f32
+                };
                 parents = vec![(0..zero.len()).map(mean).collect()];
             }
         }

@@ -40,7 +40,7 @@ fn each_rules_programs_are_distinct_and_their_demonstrations_replay() {
             }
         }
         let actions = |text: &String| {
-            Action::ALL.iter().map(|own| text.matches(own.name()).count()).sum::<usize>()
+            Action::ALL.iter().map(|action| text.matches(action.name()).count()).sum::<usize>()
         };
         assert_eq!(texts.iter().map(actions).max().unwrap() <= 8, rule != Rule::Thesis);
         if rule == Rule::Leaps {
@@ -108,10 +108,11 @@ fn a_model_knows_the_data_of_each_stage_of_its_training_or_says_that_it_does_not
     train("b", "second", "--from first/model.safetensors");
     let [a, b, c] = ["a", "b", "c"].map(|name| Dataset::read(&folder.path(name)).unwrap());
     let unseen = |learned: &[&Dataset]| {
-        let learned = learned.iter().flat_map(|own| own.splits()[0]).map(|own| &own.program);
+        let learned =
+            learned.iter().flat_map(|example| example.splits()[0]).map(|example| &example.program);
         c.splits()[2]
             .iter()
-            .filter(|own| !learned.clone().any(|other| *other == own.program))
+            .filter(|example| !learned.clone().any(|other| *other == example.program))
             .count()
     };
     assert!(unseen(&[&a, &b]) < unseen(&[&b]) && unseen(&[&a]) < 60);

@@ -4,7 +4,7 @@
 //! tests cannot tell apart, which Moore's method finds. The stage and the open doors are the *mode*. A table's
 //! index has the code in its lowest bits and the mode in its highest.
 
-use super::floor::Floor;
+use super::floor::{Floor, IS_MARKED, IS_WALL};
 use crate::lang::Action;
 use crate::lang::compiler::Needs;
 use crate::world::definition::Mechanism;
@@ -18,10 +18,6 @@ use std::collections::{BTreeMap, BTreeSet};
 const INDEX_BITS: usize = 4;
 /// Of those, the code has at most so many. Each makes a step slower.
 pub const MOST_PLANES: usize = 3;
-
-// What a test finds in a cell.
-pub const IS_WALL: u8 = 0x10;
-pub const IS_MARKED: u8 = 0x20;
 
 // The high half of a table's entry is a number of points below `SOLVED`, or an ending. The low half has the
 // bits of the index that flip.
@@ -121,13 +117,13 @@ impl Mode {
         while let (Some(&mode), Mechanism::Table(table)) =
             (modes.get(next), &problem.definition().mechanism)
         {
-            let own = table
+            let cases = table
                 .entries()
                 .filter(|(case, entry)| case.stage == mode.stage && !entry.is_final());
             modes = modes
                 .into_iter()
-                .chain(own.map(|(_, entry)| mode.after(entry)))
-                .unique_by(|own| (own.stage, own.opened))
+                .chain(cases.map(|(_, entry)| mode.after(entry)))
+                .unique_by(|mode| (mode.stage, mode.opened))
                 .collect();
             next += 1;
         }
@@ -211,13 +207,13 @@ impl Automaton {
         let mut count = 0;
         loop {
             let mut behaviours = BTreeMap::new();
-            let recode = |(&content, own): (&Content, &Vec<Option<Transition>>)| {
+            let recode = |(&content, outgoing): (&Content, &Vec<Option<Transition>>)| {
                 let coded = |(outcome, next): Transition| {
                     (outcome, next.map(|(to, mode)| (codes[&to], mode)))
                 };
                 let behaviour = (
                     modes.iter().map(|&mode| sensed(content, mode)).collect_vec(),
-                    own.iter().map(|transition| transition.map(coded)).collect_vec(),
+                    outgoing.iter().map(|transition| transition.map(coded)).collect_vec(),
                 );
                 let fresh = behaviours.len();
                 (content, *behaviours.entry(behaviour).or_insert(fresh))
@@ -231,11 +227,12 @@ impl Automaton {
         (planes <= mode_shift.min(MOST_PLANES)).then_some(())?;
 
         let index = |content, mode| {
-            codes[&content] | modes.iter().position(|&own| own == mode).unwrap_or(0) << mode_shift
+            codes[&content]
+                | modes.iter().position(|&known| known == mode).unwrap_or(0) << mode_shift
         };
         let (mut tables, mut later) = ([[0; 16]; 4], [0u16; 16]);
-        for (&content, own) in &transitions {
-            for ((&mode, event), transition) in iproduct!(&modes, Event::ALL).zip(own) {
+        for (&content, outgoing) in &transitions {
+            for ((&mode, event), transition) in iproduct!(&modes, Event::ALL).zip(outgoing) {
                 let (from, (outcome, next)) =
                     (index(content, mode), transition.unwrap_or((0, None)));
                 let to = next.map_or(from, |(content, mode)| index(content, mode));
@@ -282,8 +279,9 @@ fn transitions(
     let mut met: BTreeSet<_> = problem.distinct_states().flat_map(initial).collect();
     let (mut due, mut all) = (met.iter().copied().collect_vec(), BTreeMap::new());
     while let Some((content, is_underfoot)) = due.pop() {
-        let own = all.entry(content).or_insert_with(|| vec![None; modes.len() * Event::ALL.len()]);
-        for ((&mode, event), slot) in iproduct!(modes, Event::ALL).zip(own) {
+        let outgoing =
+            all.entry(content).or_insert_with(|| vec![None; modes.len() * Event::ALL.len()]);
+        for ((&mode, event), slot) in iproduct!(modes, Event::ALL).zip(outgoing) {
             let can_happen = match event {
                 Event::Move => !content.is_wall(mode),
                 Event::Pick => is_underfoot && abilities.picks,

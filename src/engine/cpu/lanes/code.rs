@@ -3,7 +3,7 @@
 //! A step looks at one cell, for a move, a pick, a put or a test. The turns around that, and the end of a
 //! `REPEAT` after it, go into the same step.
 
-use super::automaton::{IS_MARKED, IS_WALL};
+use super::floor::{IS_MARKED, IS_WALL};
 use crate::lang::compiler::{Bytecode, Needs};
 use crate::lang::instruction::*;
 use fearless_simd::prelude::*;
@@ -127,20 +127,20 @@ impl Code {
 
 /// Joins each step with its successor, unless it branches or both look at a cell.
 #[inline(always)]
-fn joined<S: Simd>(own: [u8x32<S>; 5]) -> [u8x32<S>; 5] {
-    let mut rest = own;
+fn joined<S: Simd>(first: [u8x32<S>; 5]) -> [u8x32<S>; 5] {
+    let mut rest = first;
     for table in &mut rest {
-        *table = table.swizzle_dyn(own[NEXT]);
+        *table = table.swizzle_dyn(first[NEXT]);
     }
-    let ([look, flags, ..], [later_look, later_flags, ..]) = (own, rest);
+    let ([look, flags, ..], [later_look, later_flags, ..]) = (first, rest);
     let only_turns = look.simd_eq(HERE);
     let later_looks = later_look.simd_ne(HERE) | (later_flags & IS_MARKED).simd_ne(0);
     let joins = flags.simd_lt(4) & (only_turns | !later_looks);
     rest[0] = only_turns.select(later_look & !3 | (later_look + flags) & 3, look);
     rest[1] = later_flags & !3 | (later_flags + flags) & 3;
     rest[0] = (rest[0] & HERE).simd_ne(0).select(rest[0] & !3, rest[0]);
-    for (table, own) in rest.iter_mut().zip(own) {
-        *table = joins.select(*table, own);
+    for (table, first) in rest.iter_mut().zip(first) {
+        *table = joins.select(*table, first);
     }
     rest
 }

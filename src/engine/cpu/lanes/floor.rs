@@ -1,9 +1,12 @@
 //! The grid as lanes number it. Only inner cells count, and one wall stands between each row and the next.
 
-use super::automaton::IS_WALL;
 use crate::world::grid::{Board, Cell, Grid};
 use crate::world::{Problem, State};
 use itertools::Itertools;
+
+// What a test finds in a cell.
+pub const IS_WALL: u8 = 0x10;
+pub const IS_MARKED: u8 = 0x20;
 
 /// Positions count modulo this. With more, a step would take too long to pay.
 const POSITIONS: usize = 128;

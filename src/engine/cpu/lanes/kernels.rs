@@ -2,8 +2,8 @@
 
 use super::automaton::MOST_PLANES;
 use super::floor::{FEW_ROWS, MOST_ROWS};
-use super::memory::Memory;
-use super::step::{self, Report, SNAKE, Settings, TABLE, WALLING_TABLE};
+use super::memory::LaneMemory;
+use super::step::{self, RoundReport, SNAKE, StepSettings, TABLE, WALLING_TABLE};
 use super::{BLOCK, Plan};
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, u8x32, u8x64};
@@ -29,18 +29,18 @@ pub fn blocks(level: Level) -> u32 {
 
 pub fn round(
     level: Level,
-    memory: &mut Memory,
+    memory: &mut LaneMemory,
     plan: &Plan,
     planes: usize,
-    settings: Settings,
-) -> Report {
+    settings: StepSettings,
+) -> RoundReport {
     #[inline(always)]
     fn in_vectors<S: Simd, const ROWS: usize, const PLANES: usize, const TASK: u8>(
         simd: S,
-        memory: &mut Memory,
+        memory: &mut LaneMemory,
         plan: &Plan,
-        settings: Settings,
-    ) -> Report {
+        settings: StepSettings,
+    ) -> RoundReport {
         if const { width::<S>() == 64 } {
             step::round::<S, u8x64<S>, ROWS, PLANES, TASK>(simd, memory, &plan.floor, settings)
         } else if const { width::<S>() == 32 } {

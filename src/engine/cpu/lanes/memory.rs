@@ -43,7 +43,7 @@ pub struct Register(pub [Block; BLOCKS]);
 
 /// Tables are looked up within blocks, so each block has its own.
 #[derive(Default)]
-pub struct Memory {
+pub struct LaneMemory {
     /// The first 16 addresses of each table of the code, and the others.
     pub code: [[Register; 2]; 5],
     pub automaton: [Register; 4],

@@ -21,11 +21,11 @@ pub use code::Code;
 use fearless_simd::{Level, dispatch};
 use floor::MOST_ROWS;
 pub use memory::BLOCKS;
-use memory::Memory;
+use memory::LaneMemory;
 pub use plan::Plan;
 use plan::{Batch, Grids};
 use std::sync::Arc;
-use step::{Report, SNAKE, STEPS, Settings, WALLING_TABLE};
+use step::{RoundReport, SNAKE, STEPS, StepSettings, WALLING_TABLE};
 
 pub const BLOCK: usize = 16;
 /// A longer episode is left to the scalar interpreter, which has more shortcuts.
@@ -59,10 +59,14 @@ impl Findings {
         Self { missing: Default::default(), doubts: [0, wanted, 0] }
     }
 
-    /// The lanes with this doubt, each with the points that it is sure to miss.
-    pub fn in_doubt(&self, doubt: Doubt) -> impl Iterator<Item = (usize, u32)> {
+    /// The points that a lane is sure to miss.
+    pub fn missing(&self, lane: usize) -> u32 {
+        self.missing.iter().map(|part| u32::from(part[lane])).sum()
+    }
+
+    /// The lanes with this doubt.
+    pub fn in_doubt(&self, doubt: Doubt) -> impl Iterator<Item = usize> {
         ones(self.doubts[doubt as usize].into())
-            .map(|lane| (lane, self.missing.iter().map(|part| u32::from(part[lane])).sum()))
     }
 }
 
@@ -70,10 +74,10 @@ pub struct Lanes {
     level: Level,
     pub blocks: u32,
     pub plan: Arc<Plan>,
-    memory: Box<Memory>,
-    settings: Settings,
+    memory: Box<LaneMemory>,
+    settings: StepSettings,
     loads: [Load; BLOCKS],
-    report: Report,
+    report: RoundReport,
     /// The steps that lanes took in episodes.
     pub steps: u64,
 }
@@ -90,10 +94,10 @@ struct Load {
 impl Lanes {
     /// `None` if the processor's vectors are too small.
     pub fn new(level: Level, plan: Arc<Plan>, problem: &Problem) -> Option<Self> {
-        let settings = Settings {
+        let settings = StepSettings {
             is_crashable: problem.crashable(),
             snake_length: plan.snake_length,
-            ..Settings::default()
+            ..StepSettings::default()
         };
         let (blocks, (memory, loads, report)) = (kernels::blocks(level), Default::default());
         (blocks > 0).then_some(Self {
@@ -153,10 +157,14 @@ impl Lanes {
             .automaton
             .iter_mut()
             .zip(&automaton.tables)
-            .for_each(|(own, table)| own.0[slot] = *table);
+            .for_each(|(lanes, table)| lanes.0[slot] = *table);
         memory.lasting.0[slot] = [if automaton.is_reversible { 0xf0 } else { 0xff }; BLOCK];
         let Batch { registers, denominators, foods, weights, least } = &plan.batches[batch];
-        memory.registers.iter_mut().zip(registers).for_each(|(own, values)| own.0[slot] = *values);
+        memory
+            .registers
+            .iter_mut()
+            .zip(registers)
+            .for_each(|(lanes, values)| lanes.0[slot] = *values);
         memory.registers[memory::ADDRESS].0[slot] = [first_lane; BLOCK];
         // A lane with no points to earn is finished at once.
         let mut denominators = *denominators;
@@ -165,14 +173,14 @@ impl Lanes {
         (memory.weights[slot], memory.least[slot]) =
             (*weights, least[events_of(code.needs.actions)]);
         if plan.task == SNAKE {
-            memory.foods.iter_mut().zip(foods).for_each(|(own, values)| own.0[slot] = *values);
+            memory.foods.iter_mut().zip(foods).for_each(|(lanes, values)| lanes.0[slot] = *values);
         }
         let length = plan.floor.rows;
         let mut rows =
             rows.chunks_exact(length).skip(batch * automaton.planes).take(automaton.planes);
         for plane in &mut memory.planes {
             let rows = rows.next().unwrap_or(&[[0; BLOCK]; MOST_ROWS][..length]);
-            plane.iter_mut().zip(rows).for_each(|(own, values)| own.0[slot] = *values);
+            plane.iter_mut().zip(rows).for_each(|(lanes, values)| lanes.0[slot] = *values);
         }
         self.report.running =
             self.report.running & !(0xffff << first_lane) | u64::from(wanted) << first_lane;
@@ -209,7 +217,7 @@ impl Lanes {
             if (beaten | finished) & busy != 0 {
                 self.loads
                     .iter_mut()
-                    .for_each(|own| own.steps_left = own.steps_left.saturating_sub(steps));
+                    .for_each(|load| load.steps_left = load.steps_left.saturating_sub(steps));
                 return (beaten & busy, finished & busy & !beaten);
             }
         }
@@ -217,8 +225,8 @@ impl Lanes {
 
     /// For a block that has finished: what it has added to the least shortfall, and its findings.
     pub fn findings(&self, block: usize) -> (u32, Findings) {
-        let own = |lanes: u64| (lanes >> (block * BLOCK)) as u16 & self.loads[block].wanted;
+        let in_block = |lanes: u64| (lanes >> (block * BLOCK)) as u16 & self.loads[block].wanted;
         let missing = self.memory.missing.each_ref().map(|part| part.0[block]);
-        (self.report.added[block], Findings { missing, doubts: self.report.doubts.map(own) })
+        (self.report.added[block], Findings { missing, doubts: self.report.doubts.map(in_block) })
     }
 }

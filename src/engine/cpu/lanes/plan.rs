@@ -128,7 +128,7 @@ impl Batch {
                 .least
                 .iter_mut()
                 .zip(shortfalls.least_by_state[kind])
-                .for_each(|(all, own)| all[lane] = own);
+                .for_each(|(all, shortfall)| all[lane] = shortfall);
             if is_snake {
                 batch.registers[memory::MODE][lane] = start;
                 // Food under the robot has rules of its own.

@@ -2,9 +2,10 @@
 //!
 //! All is inlined into `round`, which is compiled once for each set of instructions. Closures would not be.
 
-use super::automaton::{CRASHED, FAILED, GIVEN_UP, IS_MARKED, IS_WALL, SOLVED};
+use super::automaton::{CRASHED, FAILED, GIVEN_UP, SOLVED};
 use super::code::*;
 use super::floor::{Floor, MOST_ROWS};
+use super::floor::{IS_MARKED, IS_WALL};
 use super::memory::*;
 use super::{BLOCK, Doubt};
 use fearless_simd::prelude::*;
@@ -17,7 +18,7 @@ const LONG_SNAKE: u8 = 4;
 
 /// What all lanes share.
 #[derive(Clone, Copy, Default)]
-pub struct Settings {
+pub struct StepSettings {
     pub snake_length: u8,
     pub mode_mask: u8,
     pub compares_planes: bool,
@@ -26,7 +27,7 @@ pub struct Settings {
 
 /// What a round has found.
 #[derive(Clone, Copy, Default)]
-pub struct Report {
+pub struct RoundReport {
     /// A bit for each lane whose episode goes on.
     pub running: u64,
     /// The same for each doubt.
@@ -69,10 +70,10 @@ pub const SNAKE: u8 = 2;
 #[inline(always)]
 pub fn round<S: Simd, V: Vector<S>, const ROWS: usize, const PLANES: usize, const TASK: u8>(
     simd: S,
-    memory: &mut Memory,
+    memory: &mut LaneMemory,
     floor: &Floor,
-    settings: Settings,
-) -> Report {
+    settings: StepSettings,
+) -> RoundReport {
     // This aligns the stack, on which vectors would otherwise be split between two cache lines.
     std::hint::black_box(&mut Register::default());
     let mut registers = Registers::<V, ROWS, PLANES, TASK>::load(simd, memory, settings);
@@ -96,14 +97,14 @@ struct Registers<V, const ROWS: usize, const PLANES: usize, const TASK: u8> {
 impl<V, const ROWS: usize, const PLANES: usize, const TASK: u8> Registers<V, ROWS, PLANES, TASK> {
     /// Also moves the milestones up. That is Brent's method, with a new milestone after each lasting change.
     #[inline(always)]
-    fn load<S: Simd>(simd: S, memory: &mut Memory, settings: Settings) -> Self
+    fn load<S: Simd>(simd: S, memory: &mut LaneMemory, settings: StepSettings) -> Self
     where
         V: Vector<S>,
     {
         let zero = V::splat(simd, 0);
         let mut r = [zero; REGISTERS];
-        for (own, bytes) in r.iter_mut().zip(&memory.registers) {
-            *own = V::load(simd, bytes);
+        for (register, bytes) in r.iter_mut().zip(&memory.registers) {
+            *register = V::load(simd, bytes);
         }
         let has_changed = (r[CHANGES] & V::load(simd, &memory.lasting)).simd_ne(0);
         let moves_up = has_changed | r[WAIT].simd_eq(0);
@@ -111,17 +112,17 @@ impl<V, const ROWS: usize, const PLANES: usize, const TASK: u8> Registers<V, ROW
         r[INTERVAL] = has_changed.select(r[INTERVAL].max(2), doubled);
         r[WAIT] = moves_up.select(r[INTERVAL], r[WAIT]) - 1;
         r[CHANGES] = zero;
-        for (kept, &own) in memory.milestone.iter_mut().zip(&r) {
-            moves_up.select(own, V::load(simd, kept)).store(kept);
+        for (kept, &register) in memory.milestone.iter_mut().zip(&r) {
+            moves_up.select(register, V::load(simd, kept)).store(kept);
         }
 
         let mut planes = [[zero; ROWS]; PLANES];
         for (index, plane) in planes.iter_mut().enumerate() {
-            for (row, own) in plane.iter_mut().enumerate() {
-                *own = V::load(simd, &memory.planes[index][row]);
+            for (row, bits) in plane.iter_mut().enumerate() {
+                *bits = V::load(simd, &memory.planes[index][row]);
                 if settings.compares_planes {
                     let kept = &mut memory.milestone_planes[index][row];
-                    moves_up.select(*own, V::load(simd, kept)).store(kept);
+                    moves_up.select(*bits, V::load(simd, kept)).store(kept);
                 }
             }
         }
@@ -139,7 +140,7 @@ impl<V, const ROWS: usize, const PLANES: usize, const TASK: u8> Registers<V, ROW
     }
 
     #[inline(always)]
-    fn step<S: Simd>(&mut self, simd: S, memory: &Memory, floor: &Floor, settings: Settings)
+    fn step<S: Simd>(&mut self, simd: S, memory: &LaneMemory, floor: &Floor, settings: StepSettings)
     where
         V: Vector<S>,
     {
@@ -198,8 +199,8 @@ impl<V, const ROWS: usize, const PLANES: usize, const TASK: u8> Registers<V, ROW
         }
         for (index, plane) in planes.iter_mut().enumerate() {
             let changed = entry.has(1 << index).select(rows[index] ^ bit, rows[index]);
-            for (index, own) in plane.iter_mut().enumerate() {
-                *own = row.simd_eq(index as u8).select(changed, *own);
+            for (index, bits) in plane.iter_mut().enumerate() {
+                *bits = row.simd_eq(index as u8).select(changed, *bits);
             }
         }
         entry = bounces.select(zero + (CRASHED << 4) * u8::from(settings.is_crashable), entry);
@@ -237,13 +238,13 @@ impl<V, const ROWS: usize, const PLANES: usize, const TASK: u8> Registers<V, ROW
         r[PASSED] |= flags;
 
         let mut difference = r[CHANGES] & V::load(simd, &memory.lasting);
-        for (&own, kept) in r.iter().zip(&memory.milestone) {
-            difference |= own ^ V::load(simd, kept);
+        for (&vector, kept) in r.iter().zip(&memory.milestone) {
+            difference |= vector ^ V::load(simd, kept);
         }
         if settings.compares_planes {
             for (plane, kept) in planes.iter().zip(&memory.milestone_planes) {
-                for (&own, kept) in plane.iter().zip(kept) {
-                    difference |= own ^ V::load(simd, kept);
+                for (&vector, kept) in plane.iter().zip(kept) {
+                    difference |= vector ^ V::load(simd, kept);
                 }
             }
         }
@@ -252,7 +253,7 @@ impl<V, const ROWS: usize, const PLANES: usize, const TASK: u8> Registers<V, ROW
 
     /// Halts the lanes whose episodes have ended.
     #[inline(always)]
-    fn store<S: Simd>(self, simd: S, memory: &mut Memory, settings: Settings) -> Report
+    fn store<S: Simd>(self, simd: S, memory: &mut LaneMemory, settings: StepSettings) -> RoundReport
     where
         V: Vector<S>,
     {
@@ -275,12 +276,12 @@ impl<V, const ROWS: usize, const PLANES: usize, const TASK: u8> Registers<V, ROW
             has_ended |= r[BLOCKED].simd_eq(15);
         }
         r[ADDRESS] = has_ended.select(r[ADDRESS] | HALTED, r[ADDRESS]);
-        for (own, bytes) in r.iter().zip(&mut memory.registers) {
-            own.store(bytes);
+        for (vector, bytes) in r.iter().zip(&mut memory.registers) {
+            vector.store(bytes);
         }
         for (plane, bytes) in planes.iter().zip(&mut memory.planes) {
-            for (own, bytes) in plane.iter().zip(bytes) {
-                own.store(bytes);
+            for (bits, bytes) in plane.iter().zip(bytes) {
+                bits.store(bytes);
             }
         }
 
@@ -292,8 +293,8 @@ impl<V, const ROWS: usize, const PLANES: usize, const TASK: u8> Registers<V, ROW
             (is_solved | is_unfinished).select(zero, whole - earned),
             (fails & !may_be_cut & !is_unfinished).select(whole, zero),
         ];
-        for (own, register) in missing.into_iter().zip(&mut memory.missing) {
-            own.store(register);
+        for (vector, register) in missing.into_iter().zip(&mut memory.missing) {
+            vector.store(register);
         }
         let may_fail = fails & may_be_cut & !is_unfinished;
         let may_be_wrong = if TASK == SNAKE {
@@ -315,7 +316,7 @@ impl<V, const ROWS: usize, const PLANES: usize, const TASK: u8> Registers<V, ROW
             let shortfalls = low.combine(high) * u32x16::load_array(simd, memory.weights[block]);
             *added = shortfalls.saturating_sub(memory.least[block]).reduce_sum();
         }
-        Report { running: (!has_ended).to_bitmask(), doubts, added }
+        RoundReport { running: (!has_ended).to_bitmask(), doubts, added }
     }
 }
 

@@ -1,28 +1,32 @@
-//! A search space with its task: where climbs start, and what their neighbours score. Nothing else
-//! in hill climbing knows which space it is in.
+//! A search space on a device: where climbs start, and what their neighbours score. Nothing else in hill
+//! climbing knows which space it is in.
 
-use super::mapper::{Drawn, Mapper, NEIGHBOUR_TRIES, near};
-use super::{HillClimbing, LatentWork, Space};
+use super::description::Space;
+use super::mapper::{Drawn, LatentWork, Mapper, NEIGHBOUR_TRIES, near};
+use super::space_settings::{Latent, SpaceSettings};
 use crate::Result;
-use crate::engine::{Appetite, Device, Engine, Scan, ScanProgress};
+use crate::engine::{BatchSizes, Device, Engine, Scan, ScanProgress};
 use crate::lang::{Program, Sampler};
 use crate::latent::Gaussian;
 use crate::random::StepKey;
 use crate::world::Score;
 use rand::Rng;
 
-/// A place in a search space, with what it scores. In the programmatic space it has no vector.
-#[derive(Clone, Debug)]
-pub(super) struct Point {
+/// A place in a search space, with what it scores.
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
+pub struct Point {
+    /// The program.
     pub program: Program,
+    /// Its mean return.
     pub score: Score,
-    pub vector: Vec<f32>,
+    /// In the programmatic space it is empty.
+    pub(super) vector: Vec<f32>,
 }
 
 /// A better neighbour, with its index.
 type Better = (u32, Point);
 
-pub(crate) struct Terrain {
+pub struct SearchSpace {
     pub sampler: Sampler,
     pub space: Space,
     pub start_from: Space,
@@ -30,24 +34,28 @@ pub(crate) struct Terrain {
     mapper: Option<Mapper>,
 }
 
-impl Terrain {
+impl SearchSpace {
     /// On the CPU, if there is no `device`.
-    pub fn new(settings: &HillClimbing, sigma: f32, device: Option<&Device>) -> Result<Self> {
+    pub fn new(
+        settings: &SpaceSettings,
+        default_sigma: f32,
+        device: Option<&Device>,
+    ) -> Result<Self> {
         let latent = settings.latent.as_ref();
-        let mapper = |latent: &super::Latent| match device {
+        let mapper = |latent: &Latent| match device {
             Some(device) => Mapper::new(&latent.model, device),
             None => Mapper::new(&latent.model, &Device::cpu(None)?),
         };
         Ok(Self {
             sampler: settings.sampler.clone(),
             space: settings.space(),
-            start_from: latent.map_or(Space::Programmatic, |latent| latent.start_from),
-            sigma,
+            start_from: settings.start_from(),
+            sigma: settings.sigma().unwrap_or(default_sigma),
             mapper: latent.map(mapper).transpose()?,
         })
     }
 
-    pub fn mapper(&self) -> &Mapper {
+    pub(super) fn mapper(&self) -> &Mapper {
         self.mapper.as_ref().expect("only a search with a model asks for it")
     }
 
@@ -56,25 +64,15 @@ impl Terrain {
     }
 
     /// In the latent space the decoder sets the pace, and every neighbour asked for is decoded.
-    pub fn appetite(&self, engine: &dyn Engine) -> Appetite {
-        let sizes = |batch, least_batch, climbs| Appetite {
-            batch,
-            least_batch,
-            first_scan: 16,
-            climbs,
-            draws_lazily: false,
+    pub fn decoder_sizes(&self) -> Option<BatchSizes> {
+        let mapper = self.mapper.as_ref().filter(|_| self.space == Space::Latent)?;
+        let threads = mapper.device.threads().min(128) as u32;
+        let (batch, least_batch, climbs) = match mapper.codec.is_accelerated() {
+            true => (1 << 17, 1 << 14, 1024),
+            // Wider scans would keep more threads busy only with neighbours that are wasted.
+            false => (threads << 11, threads.min(2) << 7, 4 * threads),
         };
-        match &self.mapper {
-            Some(mapper) if self.space == Space::Latent => match mapper.codec.is_accelerated() {
-                true => sizes(1 << 17, 1 << 14, 1024),
-                false => {
-                    let threads = mapper.device.threads().min(128) as u32;
-                    // Wider scans would keep more threads busy only with neighbours that are wasted.
-                    sizes(threads << 11, threads.min(2) << 7, 4 * threads)
-                }
-            },
-            _ => engine.appetite(),
-        }
+        Some(BatchSizes { batch, least_batch, first_scan: 16, climbs, draws_lazily: false })
     }
 
     /// A vector from the initial distribution.
@@ -144,8 +142,10 @@ impl Terrain {
         programs: &[Program],
     ) -> Result<Vec<Point>> {
         if self.space == Space::Programmatic {
-            return self
-                .points(engine, programs.iter().map(|own| (Vec::new(), own.clone())).collect());
+            return self.points(
+                engine,
+                programs.iter().map(|program| (Vec::new(), program.clone())).collect(),
+            );
         }
         let source = |(climb, program)| {
             let rng = StepKey { seed: 0, stream: u32::MAX, climb, step: 0 }.rng(0);
@@ -192,8 +192,8 @@ impl Terrain {
         let scores = self.mapper().score(engine, &drawn)?;
         let mut all = drawn.into_iter().zip(scores);
         let select = |scan: &Scan| {
-            let own = scan.neighbours.clone().zip(all.by_ref());
-            let better = own.filter_map(|(index, ((vector, program), score))| {
+            let neighbours = scan.neighbours.clone().zip(all.by_ref());
+            let better = neighbours.filter_map(|(index, ((vector, program), score))| {
                 let score = score.filter(|score| score > scan.to_beat)?;
                 Some((index, Point { program: program?, score, vector }))
             });
@@ -201,11 +201,5 @@ impl Terrain {
             better.min_by_key(|(index, _)| *index)
         };
         Ok(scans.iter().map(select).enumerate().collect())
-    }
-}
-
-impl std::fmt::Debug for Terrain {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(f, "{:?}", self.space)
     }
 }
