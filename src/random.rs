@@ -96,6 +96,11 @@ pub(crate) fn below(rng: &mut impl Rng, bound: u32) -> u32 {
     scaled(rng.next_u32(), bound)
 }
 
+/// True with this `probability`, from exactly one draw.
+pub(crate) fn chance(rng: &mut impl Rng, probability: f64) -> bool {
+    f64::from(rng.next_u32()) < probability * (1u64 << 32) as f64
+}
+
 /// What [`below`] makes of a random `number`.
 #[inline(always)]
 pub(crate) fn scaled(number: u32, bound: u32) -> u32 {

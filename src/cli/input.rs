@@ -2,6 +2,7 @@
 
 use super::usage_error;
 use anyhow::{Context, Result, ensure};
+use karel_gpu::experiment::Setup;
 use karel_gpu::lang::{
     Composition, Grammar, Program, SyntaxError, read_compositions, read_programs,
 };
@@ -46,7 +47,6 @@ impl Programs {
     }
 
     /// At least one.
-    #[cfg(feature = "latent")]
     pub fn read(&self) -> Result<Vec<Program>> {
         all_programs(self.source()?, &self.name())
     }
@@ -83,6 +83,17 @@ pub fn grammar(path: &Path, parse: impl Fn(&str) -> karel_gpu::Result<Grammar>) 
 
 pub fn maps(path: &Path) -> Result<Maps> {
     parsed(path, MAX_MAPS_MIB, str::parse)
+}
+
+/// The maps on which the tasks of `setup` are to be tested. Only here is the file's name known, for a map that
+/// does not suit a task.
+pub fn held_out_maps(path: Option<&Path>, setup: &Setup) -> Result<Option<Maps>> {
+    let read = |path| {
+        let maps = maps(path)?;
+        let fitting = setup.held_out(Some(&maps)).map(|held_out| held_out.problems());
+        fitting.transpose().with_context(|| name_of(path)).map(|_| maps)
+    };
+    path.map(read).transpose()
 }
 
 fn parsed<T>(

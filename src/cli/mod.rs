@@ -17,6 +17,8 @@ mod search;
 mod selftest;
 mod show;
 mod similarity;
+mod simplify;
+mod solve;
 mod space;
 mod sweep;
 mod tasks;
@@ -44,6 +46,10 @@ enum Command {
     Sweep(sweep::Args),
     /// Search for programs within a budget of evaluations, for many seeds
     Search(search::Args),
+    /// Find a short program that works on a task, and test it on states that it never saw
+    Solve(solve::Args),
+    /// Shorten programs without lowering their returns
+    Simplify(simplify::Args),
     /// Measure how mutation changes a program's behaviour
     Similarity(similarity::Args),
     /// Score programs on a task
@@ -81,6 +87,8 @@ pub fn main() -> ExitCode {
     let result = match command {
         Command::Sweep(args) => sweep::run(&args, json),
         Command::Search(args) => search::run(&args, json),
+        Command::Solve(args) => solve::run(&args, json),
+        Command::Simplify(args) => simplify::run(&args, json),
         Command::Similarity(args) => similarity::run(&args, json),
         Command::Eval(args) => eval::run(&args, json),
         Command::Show(args) => show::run(&args, json),

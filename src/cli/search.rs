@@ -2,14 +2,14 @@
 
 use super::options::{Folder, Hardware, Worlds};
 use super::space::{ClimbArgs, method_names};
-use super::values::{Seeds, choice, count, real};
-use super::{input, output, runner};
-use anyhow::{Context, Result};
+use super::values::{Seeds, choice, count, real, setting};
+use super::{input, output, runner, usage_error};
+use anyhow::Result;
 use karel_gpu::experiment::{Estimate, Experiment, SearchOptions, SearchRuns, SeedRun};
 use karel_gpu::report::Cell;
 use karel_gpu::search::{MAX_BUDGET, MAX_K, Ppo, Variant};
 use karel_gpu::world::TaskList;
-use serde_json::{Map, json};
+use serde_json::{Map, Value, json};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -33,6 +33,12 @@ pub struct Args {
     /// Score this file's programs and climb from them, best first, before any random restart
     #[arg(long, value_name = "FILE")]
     init: Option<PathBuf>,
+    /// The programs that `library` takes its subtrees from
+    #[arg(long, value_name = "FILE")]
+    library: Option<PathBuf>,
+    /// Give another of the method's settings, such as `population=200`; it may be repeated
+    #[arg(long, value_name = "NAME=VALUE", value_parser = setting)]
+    set: Vec<(String, Value)>,
     #[command(flatten)]
     climbs: ClimbArgs,
     /// The form of CEM and CEBS [default: table]
@@ -56,12 +62,18 @@ pub struct Args {
 }
 
 fn settings(args: &Args) -> Result<SearchRuns> {
-    let settings = Map::from_iter([
+    let mut settings = Map::from_iter([
         ("k".into(), json!(args.k)),
         ("variant".into(), json!(args.variant)),
         ("ppo".into(), json!(args.ppo)),
         ("learning_rate".into(), json!(args.learning_rate)),
+        ("library".into(), json!(args.library.as_deref().map(input::programs_from).transpose()?)),
     ]);
+    for (name, value) in &args.set {
+        if settings.insert(name.clone(), value.clone()).is_some_and(|earlier| !earlier.is_null()) {
+            return Err(usage_error(format!("the setting {name} is given twice")));
+        }
+    }
     let mut options = SearchOptions::default();
     options.method = Some(args.climbs.method(&args.method, settings)?);
     (options.world, options.space) =
@@ -69,12 +81,8 @@ fn settings(args: &Args) -> Result<SearchRuns> {
     (options.seeds, options.budget) = (args.seeds.clone().map(|seeds| seeds.0), args.budget);
     (options.batch, options.shard) = (args.climbs.batch, args.folder.shard);
     options.init = args.init.as_deref().map(input::programs_from).transpose()?.unwrap_or_default();
-    options.held_out_maps = args.held_out_maps.as_deref().map(input::maps).transpose()?;
-    let runs = options.build(&args.task)?;
-    // Only here is the file's name known, for a map that does not suit a task.
-    if let Some((path, held_out)) = args.held_out_maps.as_ref().zip(runs.held_out_setup()) {
-        held_out.problems().with_context(|| input::name_of(path))?;
-    }
+    let mut runs = options.build(&args.task)?;
+    runs.held_out_maps = input::held_out_maps(args.held_out_maps.as_deref(), &runs.setup)?;
     Ok(runs)
 }
 

@@ -2,6 +2,7 @@
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use karel_gpu::experiment::MAX_SEEDS;
+use serde_json::Value;
 use std::ops::RangeInclusive;
 use std::time::Duration;
 use strum::{EnumMessage, VariantArray};
@@ -52,6 +53,14 @@ pub fn real(range: RangeInclusive<f64>) -> impl Fn(&str) -> Result<f64, String> 
         let number = text.trim().parse().ok().filter(|number| range.contains(number));
         number.ok_or_else(|| format!("expected a number from {} to {}", range.start(), range.end()))
     }
+}
+
+/// Reads `NAME=VALUE`, where the value is a number, `true`, `false` or a word.
+pub fn setting(text: &str) -> Result<(String, Value), &'static str> {
+    let (name, value) = text.split_once('=').ok_or("expected NAME=VALUE")?;
+    let (name, value) = (name.trim().to_lowercase().replace('-', "_"), value.trim().to_lowercase());
+    let parsed = whole_number(&value).map(Value::from).or_else(|| value.parse().ok());
+    Ok((name, parsed.unwrap_or(value.into())))
 }
 
 /// Reads `90`, `90s`, `1.5m` and `2h`.

@@ -185,3 +185,12 @@ struct EpisodeResult {
 fn score_of(problem: &Problem, results: &[EpisodeResult]) -> Score {
     problem.weights.score(results.iter().map(|result| result.points))
 }
+
+/// Those of one list of `programs` that beat a score.
+pub(crate) fn select_from(
+    engine: &mut dyn Engine,
+    programs: &[Program],
+    to_beat: Option<&Score>,
+) -> Result<Vec<Selected>> {
+    Ok(engine.select(&[Selection { programs, to_beat, first_only: false }])?.remove(0))
+}

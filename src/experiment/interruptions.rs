@@ -4,7 +4,9 @@ use super::{Experiment, Run, RunFolder, SearchRuns, Setup, Sweep};
 use crate::Error;
 use crate::engine::Device;
 use crate::engine::gpu::faults::open_gpu;
-use crate::search::{Accept, AnyMethod, Climbing, HillClimbing, ScheduledHillClimbing, Search};
+use crate::search::{
+    Accept, AnyMethod, Climbing, Evolve, HillClimbing, LibrarySearch, ScheduledHillClimbing, Search,
+};
 use crate::world::{Problem, Task};
 use std::ops::ControlFlow;
 
@@ -17,6 +19,8 @@ fn searches() -> Vec<Search> {
         search(ScheduledHillClimbing::default()),
         search(HillClimbing { k: 40, accept: Accept::Best }),
         search(HillClimbing { accept: Accept::Best, ..HillClimbing::default() }),
+        search(Evolve { population: 40, children: 60, patience: 400, ..Evolve::default() }),
+        search(LibrarySearch { k: 50, random_programs: 50, library: Vec::new() }),
     ];
     all[1].init = vec!["DEF run m( move m)".parse().unwrap(); 3];
     #[cfg(feature = "latent")]

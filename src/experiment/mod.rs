@@ -30,6 +30,7 @@ mod setup;
 mod shard;
 mod similarity;
 mod snapshot;
+mod solve;
 mod statistics;
 mod stored;
 mod sweep;
@@ -47,6 +48,7 @@ pub use selftest::{Check, MAIN_JOB_RESTARTS, SelfTest, Timing};
 pub use setup::Setup;
 pub use shard::{MAX_SHARDS, Shard};
 pub use similarity::{MAX_MUTATIONS, Similarity, SimilarityPoint};
+pub use solve::{Solution, Solve};
 pub use statistics::Estimate;
 pub use sweep::{MAX_RESTARTS, Sweep};
 

@@ -55,7 +55,7 @@ impl SearchRuns {
         if !self.seeds.is_sorted_by(|a, b| a < b) {
             return Err(Error::Invalid("the seeds must be in rising order".into()));
         }
-        self.check_states()?;
+        self.setup.check_none_is_held_out()?;
         self.setup.tasks.iter().try_for_each(|&task| self.search.check(task))
     }
 

@@ -124,7 +124,7 @@ impl Compiler {
                 self.first_live = outer;
             }
             Node::Repeat => match reader.count() {
-                0 => reader.skip_subtree(),
+                0 => _ = reader.subtree(),
                 1 => self.block(reader, counter),
                 count => self.repeat(reader, count.min(MAX_COUNT), counter),
             },

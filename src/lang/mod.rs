@@ -17,7 +17,10 @@
 pub(crate) mod batch_grower;
 pub(crate) mod compiler;
 mod composition;
+mod draft;
 mod draws;
+mod editor;
+pub(crate) mod grafts;
 mod grammar;
 mod grammar_file;
 pub(crate) mod grower;
@@ -32,6 +35,7 @@ mod parser;
 mod printer;
 mod program;
 mod reader;
+pub(crate) mod reductions;
 mod sampler;
 mod spool;
 mod syntax;
@@ -39,6 +43,7 @@ mod syntax_error;
 mod table;
 
 pub use composition::{Composition, MAX_COMPOSED};
+pub use editor::Editor;
 pub use grammar::Grammar;
 pub use mutation::Mutation;
 pub use neighbourhood::Neighbourhood;

@@ -100,19 +100,24 @@ impl Neighbourhood<'_> {
     /// Chooses a site, and leaves its new subtree in the `grower`.
     #[inline(never)]
     pub(crate) fn grow(&self, mut rng: impl Rng, grower: &mut Grower) -> &Site {
-        let grammar = &self.sampler.grammar;
         // This ends for any parent, since a small tree in the root's place always fits.
         loop {
-            let site = &self.sites[below(&mut rng, self.sites.len() as u32) as usize];
-            let growth = Growth::new(
-                self.sampler.bounds(self.parent, site),
-                grammar.limits,
-                site.place,
-                true,
-            );
-            if grower.grow(grammar, &mut rng, growth, site.room) {
+            let site = self.draw_site(&mut rng);
+            if self.grow_at(site, &mut rng, grower) {
                 return site;
             }
         }
+    }
+
+    #[inline(always)]
+    pub(super) fn draw_site(&self, rng: &mut impl Rng) -> &Site {
+        &self.sites[below(rng, self.sites.len() as u32) as usize]
+    }
+
+    /// One try at a subtree for `site`. False if it does not fit.
+    #[inline(always)]
+    pub(super) fn grow_at(&self, site: &Site, rng: &mut impl Rng, grower: &mut Grower) -> bool {
+        let (grammar, bounds) = (&self.sampler.grammar, self.sampler.bounds(self.parent, site));
+        grower.grow(grammar, rng, Growth::new(bounds, grammar.limits, site.place, true), site.room)
     }
 }

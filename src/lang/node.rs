@@ -6,7 +6,7 @@ use super::{Action, Perception};
 pub(super) const FRAME_TOKENS: usize = 4;
 
 /// A block of several statements is a right-nested chain of `Sequence` nodes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub(crate) enum Node {
     Action(Action),
     Sequence,
@@ -84,7 +84,7 @@ impl Place {
 /// Reads a program's nodes from left to right.
 pub(super) struct Reader<'a>(pub &'a [Node]);
 
-impl Reader<'_> {
+impl<'a> Reader<'a> {
     pub fn node(&mut self) -> Node {
         *self.0.split_off_first().expect("a program's tree is complete")
     }
@@ -116,10 +116,12 @@ impl Reader<'_> {
         }
     }
 
-    pub fn skip_subtree(&mut self) {
-        let mut missing = 1;
+    /// Reads past a subtree.
+    pub fn subtree(&mut self) -> &'a [Node] {
+        let (nodes, mut missing) = (self.0, 1);
         while missing > 0 {
             missing = missing - 1 + self.node().slots().len();
         }
+        &nodes[..nodes.len() - self.0.len()]
     }
 }

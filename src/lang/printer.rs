@@ -1,5 +1,6 @@
 //! Canonical text: the tokens joined by single spaces.
 
+use super::listing::Listing;
 use super::node::{Node, Reader};
 use super::{Condition, Program, Statement};
 use std::fmt::{Debug, Display, Formatter, Result, Write};
@@ -39,8 +40,12 @@ impl Display for Statement {
     }
 }
 
+/// The alternate form, `{:#}`, has a statement on each line.
 impl Display for Program {
     fn fmt(&self, f: &mut Formatter) -> Result {
+        if f.alternate() {
+            return f.write_str(&Listing::new(&[self.statements()]).lines.join("\n"));
+        }
         // A formatter is slow to take many small pieces, and so is a syntax tree to build.
         let mut text = String::with_capacity(16 + 12 * self.nodes.len());
         text.push_str("DEF run m( ");
@@ -88,6 +93,6 @@ fn write_condition(condition: Condition, text: &mut impl Write) -> Result {
 
 impl Debug for Program {
     fn fmt(&self, f: &mut Formatter) -> Result {
-        Display::fmt(self, f)
+        write!(f, "{self}")
     }
 }

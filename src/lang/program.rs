@@ -41,6 +41,25 @@ impl Program {
     pub fn token_count(&self) -> usize {
         FRAME_TOKENS + self.nodes.iter().map(|node| node.tokens()).sum::<usize>()
     }
+
+    /// A hash that is the same on every machine and in every release, since results depend on it.
+    pub(crate) fn fingerprint(&self) -> u64 {
+        let code = |node: &Node| match *node {
+            Node::Action(action) => action as u64,
+            Node::Perception(perception) => 5 + perception as u64,
+            Node::Sequence => 10,
+            Node::While => 11,
+            Node::Repeat => 12,
+            Node::If => 13,
+            Node::IfElse => 14,
+            Node::Not => 15,
+            Node::Count(count) => 16 + u64::from(count),
+        };
+        self.nodes.iter().map(code).fold(u64::MAX, |hash, code| {
+            let mixed = (hash ^ code).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+            mixed ^ mixed >> 32
+        })
+    }
 }
 
 pub(super) fn too_long() -> String {

@@ -1,7 +1,7 @@
 //! The syntax tree.
 
 /// Something that the robot does.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub enum Action {
     /// Goes one cell ahead, or turns around at a wall.
     Move,
@@ -33,7 +33,7 @@ impl Action {
 }
 
 /// Something that the robot senses.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub enum Perception {
     /// The cell ahead is no wall.
     FrontIsClear,

@@ -14,7 +14,7 @@ mod trace_record;
 mod training;
 
 pub use animation::{MAX_GIF_FRAMES, write_gif};
-pub use records::{ProblemRecord, records};
+pub use records::{ProblemRecord, SimplifiedRecord, records};
 pub use table::{Cell, Table};
 pub use trace_record::TraceRecord;
 

@@ -4,8 +4,8 @@
 use crate::experiment::{
     Convergence, Experiment, Results, SearchRuns, SeedRun, SimilarityPoint, Sweep,
 };
-use crate::lang::{Composition, Mutation};
-use crate::search::Space;
+use crate::lang::{Composition, Mutation, Program};
+use crate::search::{Simplified, Space};
 use crate::world::{Problem, Rules, Task};
 use serde::Serialize;
 
@@ -32,6 +32,34 @@ impl From<&Problem> for ProblemRecord {
             crashable: problem.crashable(),
             max_calls: problem.max_calls(),
             rules: problem.rules().unless_default(),
+        }
+    }
+}
+
+/// What [`simplify`](crate::search::simplify) has made of a program.
+#[derive(Clone, Debug, Serialize)]
+pub struct SimplifiedRecord {
+    #[serde(flatten)]
+    problem: ProblemRecord,
+    program: Program,
+    tokens: usize,
+    mean_return: f64,
+    original: Program,
+    original_tokens: usize,
+    original_return: f64,
+}
+
+impl SimplifiedRecord {
+    /// For the `short` form of an `original` program.
+    pub fn new(problem: &Problem, original: &Program, short: &Simplified) -> Self {
+        Self {
+            problem: problem.into(),
+            program: short.program.clone(),
+            tokens: short.program.token_count(),
+            mean_return: short.score.to_f64(),
+            original: original.clone(),
+            original_tokens: original.token_count(),
+            original_return: short.original_score.to_f64(),
         }
     }
 }

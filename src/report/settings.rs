@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 /// Of the programs or maps that differ, so many get a row.
 const MOST_LISTED: usize = 3;
 /// Each has a row for its length, and one for each entry that differs.
-const LISTS: [&str; 3] = ["init", "maps", "held_out_maps"];
+const LISTS: [&str; 4] = ["init", "library", "maps", "held_out_maps"];
 
 /// The text of each setting that has an effect. It is known by its name, and in a list also by its
 /// place, counted from 1.

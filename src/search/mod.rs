@@ -20,8 +20,10 @@
 //! ```
 
 mod any_method;
+mod archive;
 mod climbs;
 mod description;
+mod lexicase;
 mod mapper;
 mod method;
 mod methods;
@@ -31,7 +33,9 @@ mod record;
 mod requests;
 mod restarts;
 mod searches;
+mod simplify;
 mod snapshot;
+mod solver;
 mod space;
 mod space_settings;
 mod stitcher;
@@ -48,6 +52,7 @@ pub use record::{Climb, Improvement, Round, SearchResult};
 pub use requests::{Neighbours, Programs, Request, Scored};
 pub use restarts::Searches;
 pub use searches::{MAX_BUDGET, Search};
+pub use simplify::{SIMPLIFY_STATES, Simplified, simplify};
 pub use space::Point;
-pub(crate) use space::SearchSpace;
 pub use space_settings::{Latent, SpaceSettings};
+pub(crate) use {solver::Solver, space::SearchSpace};

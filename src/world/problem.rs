@@ -107,6 +107,11 @@ impl Problem {
         self.max_calls
     }
 
+    /// The same problem on other `states` of its task and size, of which there must be one.
+    pub(crate) fn on_states(&self, states: Vec<State>) -> Self {
+        Self::new(states, self.rules, self.crashable, self.max_calls)
+    }
+
     /// The same problem on those of its states that `other` lacks, if there are any. Of states that were
     /// `drawn` only the picture counts, since Snake's later food follows from a map's place in its file.
     pub(crate) fn without_states_of(mut self, other: &Self, drawn: bool) -> Option<Self> {

@@ -11,6 +11,7 @@ fn commands() -> Vec<String> {
     let mut all = vec![
         "sweep --task maze,seeder --k 20,90 --restarts 400".to_owned(),
         "search --task maze,doorkey,snake --seeds 1..6 --budget 1e4".into(),
+        "search --method evolve --task onestroke,snake --seeds 1..4 --budget 1e4".into(),
     ];
     if cfg!(feature = "latent") {
         let latent = "--space latent --task doorkey,snake --states 4";

@@ -1,13 +1,18 @@
 //! The built-in methods, one to a file, and the table of their names.
 
 mod cross_entropy;
+mod evolve;
 mod hill_climbing;
 mod hprl;
+mod library;
 mod random;
 
 pub use cross_entropy::{Cebs, Cem, CrossEntropy, DEFAULT_POPULATION, MAX_POPULATION, Variant};
+pub use evolve::Evolve;
+pub(super) use evolve::Population;
 pub use hill_climbing::{Accept, HillClimbing, MAX_K, ScheduledHillClimbing};
 pub use hprl::{Hprl, Ppo};
+pub use library::LibrarySearch;
 pub use random::RandomSearch;
 
 use super::any_method::AnyMethod;
@@ -34,6 +39,12 @@ pub const BUILT_IN: &[BuiltIn] = &[
         "Hill climbing whose K grows from 32 to 2,048 as the budget is spent",
     ),
     BuiltIn::new::<RandomSearch>("Sampling alone"),
+    BuiltIn::new::<Evolve>(
+        "Evolution with lexicase selection and small edits, which is the strongest",
+    ),
+    BuiltIn::new::<LibrarySearch>(
+        "Hill climbing that takes subtrees from a library of programs, as in InnateCoder",
+    ),
     BuiltIn::new::<Cem>("The cross-entropy method, in the latent space"),
     BuiltIn::new::<Cebs>("Cross-entropy beam search, in the latent space"),
     BuiltIn::new::<Hprl>("A policy that learns to compose five programs, in the latent space"),
