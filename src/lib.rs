@@ -28,7 +28,7 @@
 //! | [`world`] | tasks, states, scores and the reference interpreter |
 //! | [`engine`] | the batch interface, with the CPU and the GPU behind it |
 //! | [`latent`] | the VAE, its data sets and its training |
-//! | [`search`] | hill climbing, CEM, CEBS and HPRL, many searches at once |
+//! | [`search`] | the search methods and their trait, many searches at once |
 //! | [`experiment`] | sweeps, search runs and similarity, with their run folders |
 //! | [`report`] | tables, plots and animations |
 //! | [`reproduce`] | the thesis's experiments as presets |

@@ -19,7 +19,7 @@ pub struct Args {
     /// Another seed gives another program
     #[arg(long, value_name = "S", default_value_t = 0, value_parser = number::<u64>(0..=u64::MAX))]
     seed: u64,
-    /// The most programs to score for each task [default: 2e6]
+    /// The most programs to score for each task [default: 6e6]
     #[arg(long, value_name = "N", value_parser = count::<u64>(MAX_BUDGET))]
     budget: Option<u64>,
     /// A TOML file of sampling weights and size limits [default: the thesis's]

@@ -33,7 +33,7 @@ pub struct SpaceArgs {
     /// The space whose initial distribution to start from [default: the one searched]
     #[arg(long, value_parser = choice::<Space>(), value_name = "SPACE", ignore_case = true)]
     start_from: Option<Space>,
-    /// How programs are sampled and mutated [default: deep]
+    /// How programs are sampled and mutated [default: deep; evolve and library: shallow]
     #[arg(long, value_parser = choice::<Mutation>(), ignore_case = true)]
     mutation: Option<Mutation>,
     /// A TOML file of sampling weights and size limits [default: the thesis's]

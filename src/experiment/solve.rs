@@ -69,7 +69,7 @@ impl Solve {
             setup,
             held_out_maps: None,
             seed: 0,
-            budget: 2_000_000,
+            budget: 6_000_000,
             grammar: Grammar::default(),
         })
     }
