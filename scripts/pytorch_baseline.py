@@ -24,9 +24,7 @@ net = nn.ModuleDict(
         "encoder": nn.GRU(TOKENS, D),
         "posterior": nn.Linear(D, 2 * D),
         "decoder": nn.GRU(TOKENS + D, D),
-        "head": nn.Sequential(
-            nn.Linear(2 * D + TOKENS, D), nn.Tanh(), nn.Linear(D, TOKENS)
-        ),
+        "head": nn.Sequential(nn.Linear(2 * D + TOKENS, D), nn.Tanh(), nn.Linear(D, TOKENS)),
         "scene": nn.Sequential(
             *(nn.Conv2d(16, 32, 3), nn.ReLU(), nn.Conv2d(32, 32, 3), nn.ReLU()),
             *(nn.Flatten(), nn.Linear(512, D), nn.ReLU()),

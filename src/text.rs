@@ -1,5 +1,6 @@
 //! Reading text a line at a time, in bounded memory.
 
+use crate::error::InFile;
 use crate::{Error, Result};
 use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
 use std::io::{BufRead, BufReader, Read};
@@ -96,6 +97,18 @@ pub fn read_at_most(source: impl Read, most_bytes: usize) -> Result<String> {
         }
     }
     Ok(text)
+}
+
+/// Parses the text of the file at `path`, as [`read_at_most`] gives it.
+///
+/// # Errors
+/// If it cannot be read or parsed. The error names the file.
+pub fn parse_file<T: std::str::FromStr<Err = Error>>(
+    path: &std::path::Path,
+    most_bytes: usize,
+) -> Result<T> {
+    let file = std::fs::File::open(path).in_file(path)?;
+    read_at_most(file, most_bytes).and_then(|text| text.parse()).in_file(path)
 }
 
 /// Spaces of every kind. Joining files leaves a byte order mark in front of each part, and text

@@ -4,15 +4,12 @@ use super::usage_error;
 use anyhow::{Context, Result, ensure};
 use karel_gpu::experiment::Setup;
 use karel_gpu::lang::{
-    Composition, Grammar, Program, SyntaxError, read_compositions, read_programs,
+    Composition, Grammar, MAX_GRAMMAR_MIB, Program, SyntaxError, read_compositions, read_programs,
 };
-use karel_gpu::world::Maps;
+use karel_gpu::world::{MAX_MAPS_MIB, Maps};
 use std::fs::File;
 use std::io::{Cursor, IsTerminal};
 use std::path::{Path, PathBuf};
-
-const MAX_GRAMMAR_MIB: usize = 1;
-const MAX_MAPS_MIB: usize = 128;
 
 /// A program or a list, or why there is none in its place.
 pub type Read<T> = Result<T, SyntaxError>;

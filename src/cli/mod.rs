@@ -26,12 +26,14 @@ mod vae;
 mod values;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use std::ffi::OsString;
 use std::io::ErrorKind;
-use std::process::ExitCode;
+
+const NAME: &str = "karel-gpu";
 
 /// Exact, batched search for programmatic policies in Karel the Robot
 #[derive(Parser)]
-#[command(version)]
+#[command(name = NAME, version)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -80,8 +82,10 @@ enum Command {
     },
 }
 
-pub fn main() -> ExitCode {
-    let matches = Cli::command().get_matches();
+/// Runs the command in `arguments`, of which the first is the program's name, and gives its exit code.
+pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
+    quiet_mesa();
+    let matches = Cli::command().get_matches_from(arguments);
     let Cli { command, json } =
         Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let result = match command {
@@ -102,9 +106,9 @@ pub fn main() -> ExitCode {
         Command::Selftest(args) => selftest::run(&args, json),
         Command::Completions { shell } => completions(shell),
     };
-    let Err(error) = result else { return ExitCode::SUCCESS };
+    let Err(error) = result else { return 0 };
     if is_closed_pipe(&error) {
-        return ExitCode::SUCCESS;
+        return 0;
     }
     let is_usage = matches!(error.downcast_ref(), Some(karel_gpu::Error::Invalid(_)));
     let mut message = format!("error: {error:#}");
@@ -112,7 +116,7 @@ pub fn main() -> ExitCode {
         message = with_flags(message, matches.subcommand_name().unwrap_or_default());
     }
     output::note(message);
-    ExitCode::from(if is_usage { 2 } else { 1 })
+    if is_usage { 2 } else { 1 }
 }
 
 /// The library names its parameters in backticks. Those that `command` has as options get their spelling.
@@ -126,7 +130,7 @@ fn with_flags(message: String, command: &str) -> String {
 
 fn completions(shell: clap_complete::Shell) -> anyhow::Result<()> {
     let mut script = Vec::new();
-    clap_complete::generate(shell, &mut Cli::command(), env!("CARGO_PKG_NAME"), &mut script);
+    clap_complete::generate(shell, &mut Cli::command(), NAME, &mut script);
     output::line(String::from_utf8(script)?.trim_end())
 }
 
@@ -139,4 +143,15 @@ fn is_closed_pipe(error: &anyhow::Error) -> bool {
 
 fn usage_error(message: impl Into<String>) -> anyhow::Error {
     karel_gpu::Error::Invalid(message.into()).into()
+}
+
+/// On a machine with no desktop session, such as a cluster's node, Mesa's layer for choosing the
+/// display's GPU prints four false lines of `error: XDG_RUNTIME_DIR is invalid`. This turns it off.
+#[expect(unsafe_code)]
+fn quiet_mesa() {
+    let is_unset = |name| std::env::var_os(name).is_none();
+    if ["XDG_RUNTIME_DIR", "MESA_VK_DEVICE_SELECT", "DRI_PRIME"].into_iter().all(is_unset) {
+        // SAFETY: no other thread exists yet that could read the environment.
+        unsafe { std::env::set_var("NODEVICE_SELECT", "1") };
+    }
 }

@@ -74,11 +74,14 @@ impl Device {
         let cpu = Self::of_threads(threads)?;
         match choice {
             DeviceChoice::Gpu => cpu.with_nth_gpu(0, |_| Error::NoAdapter),
-            DeviceChoice::Auto if episodes / cpu.threads() as u64 >= EPISODES_TO_REPAY_A_GPU => {
-                Ok(cpu.with_helpful_gpus())
-            }
+            DeviceChoice::Auto if cpu.would_repay_a_gpu(episodes) => Ok(cpu.with_helpful_gpus()),
             DeviceChoice::Auto | DeviceChoice::Cpu => Ok(cpu),
         }
+    }
+
+    /// Whether a job of so many `episodes` takes its threads long enough to be worth starting a GPU.
+    pub fn would_repay_a_gpu(&self, episodes: u64) -> bool {
+        episodes / self.threads() as u64 >= EPISODES_TO_REPAY_A_GPU
     }
 
     /// The adapter at this `index` of [`adapters`](super::adapters). Fails like [`Self::open`], and

@@ -3,7 +3,7 @@
 use super::search_files::{self, SeedLog, SeedWriter, evaluate_in_parts};
 use super::seed_run::{PolicyReturn, SeedRun, Step};
 use super::snapshot::Snapshots;
-use super::{Job, Progress, Setup, Shard, discarding_if_wrong};
+use super::{Job, Progress, RunFolder, Setup, Shard, discarding_if_wrong};
 use crate::engine::Device;
 use crate::error::check_count;
 use crate::search::{Search, SearchResult};
@@ -75,14 +75,27 @@ impl SearchRuns {
         discarding_if_wrong(self.complete(&missing, &mut logs, &mut job), || {
             path.map_or(Ok(()), |path| search_files::remove_logs(path, task, &missing))
         })?;
+        self.summarise(logs, !missing.is_empty(), job.problem, job.device, job.folder)
+    }
 
-        let Some(folder) = job.folder.filter(|_| !logs.is_empty()) else {
-            return self.test(logs, job.problem, job.device);
+    /// Tests the `logs` of a finished task, unless the folder has done so and none `has_changed`, and rewrites the
+    /// folder's summaries.
+    pub(super) fn summarise(
+        &self,
+        logs: BTreeMap<u64, SeedLog>,
+        has_changed: bool,
+        problem: &Problem,
+        device: &Device,
+        folder: Option<&RunFolder>,
+    ) -> Result<Vec<SeedRun>> {
+        let task = problem.task();
+        let Some(folder) = folder.filter(|_| !logs.is_empty()) else {
+            return self.test(logs, problem, device);
         };
         let mut all = folder.searches();
-        if !missing.is_empty() || all.iter().all(|run| run.task != task) {
+        if has_changed || all.iter().all(|run| run.task != task) {
             all.retain(|run| run.task != task);
-            all.extend(self.test(logs, job.problem, job.device)?);
+            all.extend(self.test(logs, problem, device)?);
         }
         folder.check_claim()?;
         search_files::write_summaries(folder.path(), &self.setup.tasks, all.iter().collect())?;
@@ -184,7 +197,7 @@ impl SearchRuns {
     }
 }
 
-fn log_of(result: SearchResult) -> SeedLog {
+pub(super) fn log_of(result: SearchResult) -> SeedLog {
     let step = |improvement: crate::search::Improvement| Step {
         num_evaluations: improvement.evaluation,
         best_reward: improvement.score.to_f64(),

@@ -11,6 +11,9 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock};
 
+/// The most that a front end reads of a grammar's file.
+pub const MAX_GRAMMAR_MIB: usize = 1;
+
 /// The names of the weights in `Grammar::statements` and `Grammar::conditions`.
 const STATEMENTS: [&str; 6] = ["WHILE", "REPEAT", "IF", "IFELSE", "sequence", "action"];
 const CONDITIONS: [&str; 2] = ["not", "perception"];
@@ -79,6 +82,13 @@ impl TryFrom<GrammarFile> for Grammar {
 impl<'de> Deserialize<'de> for Grammar {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         GrammarFile::deserialize(deserializer)?.try_into().map_err(serde::de::Error::custom)
+    }
+}
+
+/// The TOML that `parse` reads back.
+impl std::fmt::Display for Grammar {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str(&toml::to_string(self).map_err(|_| std::fmt::Error)?)
     }
 }
 

@@ -34,6 +34,7 @@ pub(crate) mod outline;
 mod parser;
 mod printer;
 mod program;
+mod python_form;
 mod reader;
 pub(crate) mod reductions;
 mod sampler;
@@ -41,10 +42,14 @@ mod spool;
 mod syntax;
 mod syntax_error;
 mod table;
+mod token_ids;
+#[cfg_attr(not(feature = "latent"), expect(dead_code))]
+pub(crate) mod vocabulary;
 
 pub use composition::{Composition, MAX_COMPOSED};
 pub use editor::Editor;
 pub use grammar::Grammar;
+pub use grammar_file::MAX_GRAMMAR_MIB;
 pub use mutation::Mutation;
 pub use neighbourhood::Neighbourhood;
 pub use program::{MAX_NESTING, MAX_TOKENS, Program};
@@ -53,3 +58,4 @@ pub use sampler::Sampler;
 pub use spool::Spool;
 pub use syntax::{Action, Condition, Perception, Statement};
 pub use syntax_error::SyntaxError;
+pub use token_ids::TokenIds;

@@ -28,6 +28,11 @@ impl Sampler {
         self.mutation
     }
 
+    /// The grammar.
+    pub fn grammar(&self) -> &Grammar {
+        &self.grammar
+    }
+
     /// Draws an initial program.
     pub fn sample(&self, rng: &mut impl Rng) -> Program {
         let must_fit = self.mutation == Mutation::Deep;

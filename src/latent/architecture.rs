@@ -1,7 +1,7 @@
 //! The shape of a VAE, and the tensors that follow from it. They have LEAPS's names.
 
-use super::vocabulary::Vocabulary;
 use super::weights::{HIDDEN_GAIN, Initial, TensorShapes};
+use crate::lang::vocabulary::Vocabulary;
 use serde::{Deserialize, Serialize};
 
 /// The most numbers that a latent vector, or a GRU's state, may have.

@@ -4,8 +4,8 @@
 //! unless it is a block that goes on, and then adds the goals that the token opens.
 
 use super::Architecture;
-use super::vocabulary::{Role, Token};
 use crate::lang::node::Node;
+use crate::lang::vocabulary::{Role, Token};
 
 pub type Goal = u8;
 

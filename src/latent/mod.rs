@@ -66,8 +66,6 @@ mod training;
 #[cfg(feature = "latent")]
 mod training_data;
 #[cfg(feature = "latent")]
-mod vocabulary;
-#[cfg(feature = "latent")]
 mod weights;
 
 #[cfg(feature = "latent")]

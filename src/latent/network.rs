@@ -8,12 +8,12 @@ use super::architecture::{
 };
 use super::layers::{Backend, Matrix, Parameters, tanh, to_host};
 use super::mask::Mask;
-use super::vocabulary::Token;
 use super::{Architecture, Gaussian, Model};
 use crate::Result;
 use crate::engine::Device;
 use crate::engine::gpu::Gpu;
 use crate::lang::Program;
+use crate::lang::vocabulary::Token;
 use burn::tensor::Tensor;
 use burn::tensor::activation::log_softmax;
 use itertools::Itertools;

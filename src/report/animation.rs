@@ -27,6 +27,15 @@ const LAST_FRAME: Duration = Duration::from_secs(3);
 /// # Errors
 /// If the file cannot be written.
 pub fn write_gif(replay: &Replay, path: &Path, delay: Duration) -> Result<()> {
+    let bytes = gif(replay, delay)?;
+    replace(path, |file| file.write_all(&bytes))
+}
+
+/// The bytes of that GIF.
+///
+/// # Errors
+/// If the grid is too large to be drawn.
+pub fn gif(replay: &Replay, delay: Duration) -> Result<Vec<u8>> {
     let actions = replay.trace().steps.len();
     let stride = actions.div_ceil(MAX_GIF_FRAMES).max(1);
     let mut canvas = Canvas::new(replay.size())?;
@@ -63,8 +72,7 @@ pub fn write_gif(replay: &Replay, path: &Path, delay: Duration) -> Result<()> {
         image.delay = (shown.as_millis() / 10).clamp(2, u16::MAX.into()) as u16;
         encoder.write_frame(&image).map_err(drawing_error)
     })?;
-    let bytes = encoder.into_inner().map_err(drawing_error)?;
-    replace(path, |file| file.write_all(&bytes))
+    encoder.into_inner().map_err(drawing_error)
 }
 
 fn join(a: IntRect, b: IntRect) -> IntRect {

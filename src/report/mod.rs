@@ -13,7 +13,7 @@ mod table;
 mod trace_record;
 mod training;
 
-pub use animation::{MAX_GIF_FRAMES, write_gif};
+pub use animation::{MAX_GIF_FRAMES, gif, write_gif};
 pub use records::{ProblemRecord, SimplifiedRecord, records};
 pub use table::{Cell, Table};
 pub use trace_record::TraceRecord;
@@ -24,7 +24,7 @@ use crate::files::{first_foreign_file, replace};
 use crate::latent::TrainingLog;
 use crate::world::Rules;
 use crate::{Error, Result};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 const PAGE_FILE: &str = "index.html";
 
@@ -52,6 +52,44 @@ fn label(name: &str, is_complete: bool) -> String {
 }
 
 impl Report {
+    /// The report of some run folders and training folders, which are named after their paths. `note` is told of each
+    /// that is unfinished.
+    ///
+    /// # Errors
+    /// If one cannot be read.
+    pub fn of_folders(folders: &[PathBuf], mut note: impl FnMut(String)) -> Result<Self> {
+        let mut report = Self::default();
+        for folder in folders {
+            // The last part of the path, unless that would name two runs.
+            let short =
+                |path: &Path| std::path::absolute(path).ok()?.file_name().map(PathBuf::from);
+            let is_unique =
+                folders.iter().filter(|other| short(other) == short(folder)).count() == 1;
+            let name = short(folder).filter(|_| is_unique).unwrap_or_else(|| folder.clone());
+            if let Some(log) = TrainingLog::read(folder)? {
+                report.add_training(&name.to_string_lossy(), log);
+                continue;
+            }
+            let run = Run::read(folder)?;
+            if !run.is_complete {
+                note(format!(
+                    "{} is unfinished: run its command again to complete it",
+                    folder.display()
+                ));
+            }
+            report.add_run(&name.to_string_lossy(), run);
+        }
+        Ok(report)
+    }
+
+    /// Where the report of these `folders` goes by default.
+    pub fn default_folder(folders: &[PathBuf]) -> PathBuf {
+        match folders {
+            [only] => only.join("report"),
+            _ => "report".into(),
+        }
+    }
+
     /// Adds a run under a `name`, which may be any text. An unfinished run is marked as such.
     pub fn add_run(&mut self, name: &str, run: Run) {
         let shard =

@@ -1,11 +1,12 @@
 //! Shortening a program without lowering any of its returns.
 
-use crate::Result;
 use crate::engine::{Engine, Selected, select_from};
 use crate::lang::Program;
 use crate::lang::reductions::Reductions;
 use crate::world::Score;
+use crate::{Error, Result};
 use num_rational::BigRational;
+use std::ops::ControlFlow;
 
 /// The states that front ends give [`simplify`] by default.
 pub const SIMPLIFY_STATES: u32 = 1000;
@@ -30,6 +31,18 @@ pub struct Simplified {
 /// # Errors
 /// If the engine fails.
 pub fn simplify(engine: &mut dyn Engine, program: &Program) -> Result<Simplified> {
+    simplify_while(engine, program, || ControlFlow::Continue(()))
+}
+
+/// The same, with a callback that is asked before each batch whether the work `goes_on`.
+///
+/// # Errors
+/// If the engine fails, or the callback breaks.
+pub fn simplify_while(
+    engine: &mut dyn Engine,
+    program: &Program,
+    mut goes_on: impl FnMut() -> ControlFlow<()>,
+) -> Result<Simplified> {
     let Selected { score, mut points, .. } =
         select_from(engine, std::slice::from_ref(program), None)?.remove(0);
     let mut best = Simplified { program: program.clone(), original_score: score.clone(), score };
@@ -46,6 +59,7 @@ pub fn simplify(engine: &mut dyn Engine, program: &Program) -> Result<Simplified
                 places.resize(programs.len(), place);
                 (place, unchanged) = (place + 1, unchanged + 1);
             }
+            goes_on().continue_value().ok_or(Error::Cancelled)?;
             let just_below = Score(&best.score.0 - BigRational::new(1.into(), u64::MAX.into()));
             let holds =
                 |found: &Selected| found.points.iter().zip(&points).all(|(new, old)| new >= old);

@@ -7,6 +7,9 @@ use crate::{Error, Result};
 use itertools::Itertools;
 use std::fmt;
 
+/// The most that a front end reads of a file of maps.
+pub const MAX_MAPS_MIB: usize = 128;
+
 /// Maps for [`ProblemBuilder::build_on`](super::ProblemBuilder::build_on). `parse` reads grids that
 /// are separated by blank lines:
 ///

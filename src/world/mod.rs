@@ -21,6 +21,7 @@ pub(crate) mod judge;
 pub(crate) mod layouts;
 mod maps;
 mod numpy_rng;
+mod one_hot;
 mod problem;
 pub mod reference;
 mod replay;
@@ -38,7 +39,8 @@ mod task_list;
 
 pub use grid::{Heading, Pose};
 pub use layouts::RandomMaps;
-pub use maps::Maps;
+pub use maps::{MAX_MAPS_MIB, Maps};
+pub use one_hot::CHANNELS;
 pub use problem::{
     DEFAULT_MAX_CALLS, MAX_CALLS, MAX_STATES, Problem, ProblemBuilder, default_max_calls,
 };

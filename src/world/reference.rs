@@ -9,8 +9,19 @@ use super::{Outcome, Problem, Scene, State};
 use crate::lang::{Action, Condition, Perception, Program, Statement};
 
 /// Why an episode ended. Where several reasons hold at once, the first of these is given.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Hash,
+    serde::Serialize,
+    strum::VariantArray,
+    strum::IntoStaticStr,
+)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum Ending {
     /// An action broke the task's rules, for a reward of -1, or the return fell to -1.
     Failed,

@@ -51,6 +51,17 @@ impl Score {
         }
     }
 
+    /// The threshold that a score beats exactly if it rounds to more than `float`. So a score that has been through
+    /// [`Self::to_f64`] is not beaten by its equal. `None` for NaN.
+    pub fn threshold(float: f64) -> Option<Self> {
+        let float = float.clamp(-2.0, 1.0);
+        // Nothing beats 1, and an engine knows that only of 1 itself.
+        let next = if float == 1.0 { float } else { float.next_up() };
+        Some(Self(
+            (BigRational::from_float(float)? + BigRational::from_float(next)?) / BigInt::from(2),
+        ))
+    }
+
     /// Whether the score is 1, which no program can beat.
     pub fn is_perfect(&self) -> bool {
         self.0.is_one()

@@ -102,3 +102,48 @@ fn damaged_text_gives_a_program_or_an_error_inside_the_text() {
         }
     }
 }
+
+#[test]
+fn the_python_form_is_read_as_python_would_read_it() {
+    let branches = "IFELSE c( leftIsClear c) i( turnLeft i) ELSE e( IFELSE c( not c( frontIsClear c) c) \
+        i( turnRight i) ELSE e( move e) e)";
+    for (python, body) in [
+        (
+            "```python\ndef run() -> None:\n\twhile(frontIsClear()): # go\n\n\t\tmove();\n\tputMarker()\n\nrun()\n```",
+            "WHILE c( frontIsClear c) w( move w) putMarker",
+        ),
+        (
+            "\u{feff}  def run():\r\n    for _ in range(25): move(); turnLeft()\r\n",
+            "REPEAT R=25 r( move turnLeft r)",
+        ),
+        (
+            "def run():\n if leftIsClear():\n  turnLeft()\n elif not (frontIsClear()):\n  turnRight()\n else: move()",
+            branches,
+        ),
+        (
+            "def run():\n if leftIsClear():\n  if frontIsClear():\n   move()\n else:\n  turnLeft()",
+            "IFELSE c( leftIsClear c) i( IF c( frontIsClear c) i( move i) i) ELSE e( turnLeft e)",
+        ),
+    ] {
+        assert_eq!(Program::from_python(python), Ok(crate::support::program(body)), "{python}");
+    }
+    let deep =
+        (1..300).map(|depth| format!("{:depth$}if frontIsClear():\n", "")).collect::<String>();
+    for (body, line, message) in [
+        (" if frontIsClear() and leftIsClear():\n  move()", 2, "no `and`"),
+        (" while frontIsClear() == False:\n  move()", 2, "comparison"),
+        (" while True:\n  move()", 2, "found `True`"),
+        (" move()\n return", 3, "found `return`"),
+        (" for i in range(1, 4):\n  move()", 2, "expected `)`"),
+        (" while frontIsClear():\n  move()\n else:\n  move()", 4, "found `else`"),
+        ("  if frontIsClear():\n    move()\n   move()", 4, "indentation"),
+        (" if frontIsClear():\n move()", 3, "an indented block"),
+        (" move() move()", 2, "the end of the line"),
+        (" move()\nmove()", 3, "the end of the program"),
+        (&deep, 202, "nested at most"),
+        (&" move()\n".repeat(9000), 8002, "at most 8000"),
+    ] {
+        let error = Program::from_python(&format!("def run():\n{body}")).unwrap_err();
+        assert!(error.line == line && error.message.contains(message), "{error}");
+    }
+}

@@ -141,10 +141,15 @@ impl CpuEngine {
         work: impl Fn(&mut Worker, &T) -> U + Sync,
     ) -> Vec<U> {
         let on_own_worker = |item| {
-            let mut worker = lock(&self.workers[rayon::current_thread_index().unwrap_or(0)]);
+            let thread = rayon::current_thread_index().unwrap_or(0);
+            let mut worker = lock(&self.workers[thread % self.workers.len()]);
             worker.watch.skip();
             work(&mut worker, item)
         };
+        // Waking another thread takes longer than scoring a program.
+        if items.len() == 1 || self.workers.len() == 1 {
+            return items.iter().map(on_own_worker).collect();
+        }
         // Costs differ a thousandfold between items, so keep the shares small enough to steal.
         let share = items.len().div_ceil(256 * self.workers.len()).max(1);
         self.device.on_workers(|| items.par_iter().with_max_len(share).map(on_own_worker).collect())

@@ -4,7 +4,7 @@
 //! All is inlined into `with_simd`, which is compiled once for each set of instructions.
 
 use super::tables::{Affine, PANEL, Tables};
-use crate::latent::vocabulary::{MAX_TOKENS, Token};
+use crate::lang::vocabulary::{MAX_TOKENS, Token};
 use pulp::Simd;
 use rayon::prelude::*;
 

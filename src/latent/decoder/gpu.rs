@@ -5,8 +5,8 @@ use super::tables::{Affine, PANEL, Tables};
 use crate::Result;
 use crate::engine::gpu::{Audit, Buffer, Channel, Gpu, Kernel, Source, wgsl};
 use crate::engine::{Stage, Stopwatch};
+use crate::lang::vocabulary::{MAX_TOKENS, Token};
 use crate::latent::mask::MAX_OPENED;
-use crate::latent::vocabulary::{MAX_TOKENS, Token};
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 

@@ -8,9 +8,9 @@ mod gpu;
 mod tables;
 
 use super::Model;
-use super::vocabulary::Token;
 use crate::engine::Device;
 use crate::lang::Program;
+use crate::lang::vocabulary::Token;
 use crate::{Error, Result};
 use gpu::GpuDecoder;
 use rayon::prelude::*;

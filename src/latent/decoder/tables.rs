@@ -3,9 +3,9 @@
 //! The three gates and the head's first layer each take the token's embedding and the latent
 //! vector. The first part is a table with a row for each token, and the second is worked out once.
 
+use crate::lang::vocabulary::MAX_TOKENS;
 use crate::latent::architecture::{DECODER_EMBEDDING, DECODER_GRU, EXPANSION, HEAD};
 use crate::latent::mask::Mask;
-use crate::latent::vocabulary::MAX_TOKENS;
 use crate::latent::weights::{Array, dot};
 use crate::latent::{Architecture, Model};
 

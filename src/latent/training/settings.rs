@@ -1,9 +1,9 @@
 //! How a VAE is trained, and whether a data set suits it.
 
 use crate::error::check_count;
+use crate::lang::vocabulary::Token;
 use crate::latent::architecture::{MAX_STEPS, NO_MARKERS_CHANNEL};
 use crate::latent::dataset::DEMONSTRATIONS;
-use crate::latent::vocabulary::Token;
 use crate::latent::{Architecture, Dataset, Example};
 use crate::world::grid::Board;
 use crate::{Error, Result};

@@ -2,10 +2,10 @@
 
 use super::executor::{Imitation, imitate};
 use crate::Result;
+use crate::lang::vocabulary::Token;
 use crate::latent::layers::{Parameters, total};
 use crate::latent::network::{Network, Posterior};
 use crate::latent::optimiser::{Gradients, summed};
-use crate::latent::vocabulary::Token;
 use crate::latent::{Architecture, Demonstration};
 use burn::tensor::Tensor;
 use itertools::Itertools;

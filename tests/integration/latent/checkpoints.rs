@@ -177,7 +177,7 @@ fn pytorch_files_of_any_size_and_of_hprl_open() {
     );
     let unknown =
         hprl.encoder(&cpu()).unwrap().encode(&[program("REPEAT R=7 r( move r)")]).unwrap_err();
-    assert_eq!(unknown.to_string(), "the model's vocabulary has no `R=7`, only R=2 R=3 R=4 R=5");
+    assert_eq!(unknown.to_string(), "the vocabulary has no `R=7`, only R=2 R=3 R=4 R=5");
     for d in [1, 33, 256, 300] {
         for device in devices() {
             let decoder = read(&uniform_model(d, d, 1 << 19)).unwrap().decoder(&device).unwrap();

@@ -210,7 +210,7 @@ fn what_cannot_be_learned_or_drawn_gets_a_clear_error() {
     fails(
         folder.karel("vae train --data data --out out"),
         1,
-        "does not fit the model: the model's vocabulary has no `R=2",
+        "does not fit the model: the vocabulary has no `R=2",
     );
     assert!(!folder.path("out").exists());
     // What a grammar leaves out is the rule's own, here its counts.

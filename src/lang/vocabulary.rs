@@ -1,7 +1,7 @@
 //! The tokens that a model knows, and programs spelled in them.
 
-use crate::lang::node::Node;
-use crate::lang::{Action, Perception, Program};
+use super::node::Node;
+use super::{Action, Perception, Program};
 use crate::{Error, Result};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
@@ -78,7 +78,7 @@ impl Vocabulary {
         let unknown = |word: &str| {
             let counts = self.words.iter().filter(|word| word.starts_with("R="));
             let counts = counts.format(" ");
-            Error::Content(format!("the model's vocabulary has no `{word}`, only {counts}"))
+            Error::Content(format!("the vocabulary has no `{word}`, only {counts}"))
         };
         let text = program.to_string();
         text.split(' ').map(|word| self.token(word).ok_or_else(|| unknown(word))).collect()
