@@ -82,6 +82,7 @@ class Program:
 
 @final
 class Evaluation:
+    def __new__(cls, scores: Any, returns: Any, actions: Any, endings: Any) -> Self: ...
     @property
     def scores(self) -> Any: ...
     @property

@@ -4,7 +4,7 @@ use crate::errors::{Fault, Result, invalid};
 use itertools::Itertools;
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::types::{PyFloat, PyString};
+use pyo3::types::{IntoPyDict, PyFloat, PyString};
 use std::path::PathBuf;
 
 /// A whole number from 0 up, which may be written as `1e6`.
@@ -47,8 +47,10 @@ pub fn one_or_more<'py, T>(
     }
 }
 
+/// At least one, so that an empty list does not pass for the default.
 pub fn counts<T: TryFrom<u64>>(value: &Bound<PyAny>, most: usize) -> Result<Vec<T>> {
-    one_or_more(value, most, |item| Ok(item.extract::<Count<T>>()?.0))
+    let counts = one_or_more(value, most, |item| Ok(item.extract::<Count<T>>()?.0))?;
+    if counts.is_empty() { invalid("a list of numbers needs at least one") } else { Ok(counts) }
 }
 
 /// The variant of one of the library's enums that has this `name`.
@@ -85,9 +87,15 @@ pub fn to_python<'py>(
 
 /// The other way. NumPy's numbers and arrays count as Python's, and `1e3` as a whole number.
 pub fn to_json(value: &Bound<PyAny>) -> Result<serde_json::Value> {
-    let plain =
-        if value.hasattr("tolist")? { value.call_method0("tolist")? } else { value.clone() };
-    let text: String = value.py().import("json")?.call_method1("dumps", (plain,))?.extract()?;
+    let plain = pyo3::types::PyCFunction::new_closure(value.py(), None, None, |arguments, _| {
+        let value = arguments.get_item(0)?;
+        let unfit =
+            |_| PyTypeError::new_err(format!("{value} is no number, string, list or dictionary"));
+        value.call_method0("tolist").map(Bound::unbind).map_err(unfit)
+    })?;
+    let options = [("default", plain)].into_py_dict(value.py())?;
+    let text: String =
+        value.py().import("json")?.call_method("dumps", (value,), Some(&options))?.extract()?;
     let text = text.strip_suffix(".0").unwrap_or(&text);
     serde_json::from_str(text)
         .map_err(|_| Fault::from(PyValueError::new_err(format!("{text} is no finite value"))))

@@ -2,8 +2,8 @@
 
 use crate::convert::{counts, one_or_more, to_python};
 use crate::errors::{Result, interruptible};
-use crate::options::{Hardware, Keywords, grammar, maps, one_task, tasks};
-use crate::program::programs;
+use crate::options::{Hardware, Keywords, grammar, maps, one_problem, tasks};
+use crate::program::{programs, programs_or_file};
 use karel_gpu::experiment::{Experiment, MAX_SEEDS, RunFolder, SearchOptions, Solve, SweepOptions};
 use karel_gpu::report::{Report, SimplifiedRecord, records};
 use karel_gpu::search::SIMPLIFY_STATES;
@@ -78,7 +78,7 @@ pub fn search<'py>(
     (search.world, search.space, search.budget) =
         (keywords.world()?, keywords.space()?, keywords.count("budget")?);
     search.seeds = keywords.with("seeds", |seeds| counts(seeds, MAX_SEEDS as usize))?;
-    search.init = keywords.with("init", programs)?.unwrap_or_default();
+    search.init = keywords.with("init", programs_or_file)?.unwrap_or_default();
     search.held_out_maps = keywords.with("held_out_maps", maps)?;
     (search.batch, search.shard) = (keywords.count("batch")?, keywords.parsed("shard")?);
     let (hardware, out) = (keywords.hardware()?, keywords.take("out")?);
@@ -120,8 +120,10 @@ pub fn simplify<'py>(
     options: Option<&Bound<'py, PyDict>>,
 ) -> Records<'py> {
     let (keywords, programs) = (Keywords::new(options)?, self::programs(programs)?);
-    let (problem, hardware) =
-        (one_task(task, &keywords.world()?, Some(SIMPLIFY_STATES))?, keywords.hardware()?);
+    let (problem, hardware) = (
+        one_problem(&keywords.world()?.setup(&tasks(task)?, Some(SIMPLIFY_STATES))?)?,
+        keywords.hardware()?,
+    );
     keywords.finish()?;
     let all: Vec<_> = interruptible(task.py(), |goes_on| {
         let engine = &mut *hardware.open(0)?.engine(problem)?;

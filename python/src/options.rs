@@ -2,9 +2,9 @@
 
 use crate::convert::{Count, choice, one_or_more, text_or_file, to_json};
 use crate::errors::{Result, invalid};
-use crate::program::programs;
+use crate::program::programs_or_file;
 use karel_gpu::engine::{Device, DeviceChoice};
-use karel_gpu::experiment::WorldOptions;
+use karel_gpu::experiment::{Setup, WorldOptions};
 use karel_gpu::lang::{Grammar, MAX_GRAMMAR_MIB};
 use karel_gpu::search::{AnyMethod, SpaceOptions};
 use karel_gpu::world::{MAX_MAPS_MIB, MAX_STATES, Maps, Size, TaskList};
@@ -93,7 +93,7 @@ impl<'py> Keywords<'py> {
 
     /// The built-in method with this `name`. All keywords that are left are its settings.
     pub fn into_method(self, name: &str) -> Result<AnyMethod> {
-        let library = self.with("library", programs)?;
+        let library = self.with("library", programs_or_file)?;
         let mut settings =
             Map::from_iter(library.map(|library| ("library".into(), serde_json::json!(library))));
         for (setting, value) in self.0.iter().flatten().filter(|(_, value)| !value.is_none()) {
@@ -136,12 +136,7 @@ pub fn tasks(value: &Bound<PyAny>) -> Result<TaskList> {
     Ok(TaskList::new(names.iter().map(String::as_str))?)
 }
 
-pub fn one_task(
-    value: &Bound<PyAny>,
-    world: &WorldOptions,
-    states: Option<u32>,
-) -> Result<karel_gpu::world::Problem> {
-    let setup = world.setup(&tasks(value)?, states)?;
+pub fn one_problem(setup: &Setup) -> Result<karel_gpu::world::Problem> {
     if setup.tasks.len() != 1 {
         return invalid(format!("this takes one task, and not {}", setup.tasks.len()));
     }

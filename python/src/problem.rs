@@ -1,19 +1,20 @@
 //! The classes `Problem` and `Evaluation`.
 
-use crate::convert::{Count, load_numpy};
-use crate::errors::Result;
-use crate::options::{Keywords, one_task};
+use crate::convert::{Count, choice, load_numpy};
+use crate::errors::{Result, invalid};
+use crate::options::{Hardware, Keywords, one_problem, tasks};
 use crate::program::{copies, is_one_program, program, shared_programs};
 use crate::recorder::Tape;
 use crate::scorer::Scorer;
 use crate::trace::Trace;
+use karel_gpu::experiment::Setup;
 use karel_gpu::lang;
 use karel_gpu::world::{Ending, Outcome, Score};
 use numpy::{IntoPyArray, PyArrayMethods};
 use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::{PyIndexError, PyTypeError};
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyType};
+use pyo3::types::PyDict;
 use std::sync::Arc;
 
 /// A task with its initial states, on which programs are scored.
@@ -35,8 +36,8 @@ pub struct Problem {
     pub scorer: Arc<Scorer>,
     /// What counts the evaluations of a `Run`.
     pub tape: Option<Arc<Tape>>,
-    /// The arguments that make it again.
-    pub arguments: Option<(Py<PyAny>, Py<PyDict>)>,
+    /// What makes it again, whatever has become of the files and lists that it was made from.
+    pub setup: Option<Setup>,
 }
 
 /// How programs did. Each array has a row for each program and a column for each state, or just the one row if a
@@ -53,7 +54,26 @@ pub struct Evaluation {
     endings: Py<PyAny>,
 }
 
+#[pymethods]
+impl Evaluation {
+    #[new]
+    fn new(scores: Py<PyAny>, returns: Py<PyAny>, actions: Py<PyAny>, endings: Py<PyAny>) -> Self {
+        Self { scores, returns, actions, endings }
+    }
+
+    fn __getnewargs__(&self) -> (&Py<PyAny>, &Py<PyAny>, &Py<PyAny>, &Py<PyAny>) {
+        (&self.scores, &self.returns, &self.actions, &self.endings)
+    }
+}
+
 impl Problem {
+    fn open(python: Python, setup: Setup, hardware: Hardware) -> Result<Self> {
+        load_numpy(python)?;
+        let problem = Arc::new(one_problem(&setup)?);
+        let scorer = python.detach(|| Scorer::new(problem, hardware))?.into();
+        Ok(Self { scorer, tape: None, setup: Some(setup) })
+    }
+
     fn record<'a>(
         &self,
         programs: &[lang::Program],
@@ -82,17 +102,18 @@ impl Problem {
         let (python, keywords) = (task.py(), Keywords::new(options)?);
         let (world, hardware) = (keywords.world()?, keywords.hardware()?);
         keywords.finish()?;
-        load_numpy(python)?;
-        let problem = Arc::new(one_task(task, &world, None)?);
-        let arguments = (
-            task.clone().unbind(),
-            options.cloned().unwrap_or_else(|| PyDict::new(python)).unbind(),
-        );
-        Ok(Self {
-            scorer: python.detach(|| Scorer::new(problem, hardware))?.into(),
-            tape: None,
-            arguments: Some(arguments),
-        })
+        Self::open(python, world.setup(&tasks(task)?, None)?, hardware)
+    }
+
+    #[staticmethod]
+    fn _unpickle(
+        python: Python,
+        setup: &str,
+        device: &str,
+        threads: Option<usize>,
+    ) -> Result<Self> {
+        let setup = serde_json::from_str(setup).or_else(|error| invalid(error.to_string()))?;
+        Self::open(python, setup, Hardware { choice: choice("device", device)?, threads })
     }
 
     /// The mean return of each of the `programs` as an array, or of one program as a float.
@@ -144,16 +165,15 @@ impl Problem {
 
     /// The episode of `program` on one state, counted from 0, action by action.
     #[pyo3(signature = (program, state = Count(0)), text_signature = "($self, program, state=0)")]
-    fn trace(&self, program: &Bound<PyAny>, state: Count<usize>) -> Result<Trace> {
-        if state.0 >= self.states() {
-            return Err(PyIndexError::new_err(format!(
-                "`state` must be from 0 to {}",
-                self.states() - 1
-            ))
-            .into());
+    fn trace(this: Py<Self>, program: &Bound<PyAny>, state: Count<usize>) -> Result<Trace> {
+        let states = this.get().states();
+        if state.0 >= states {
+            return Err(
+                PyIndexError::new_err(format!("`state` must be from 0 to {}", states - 1)).into()
+            );
         }
         let (python, program) = (program.py(), self::program(program)?.into_owned());
-        Ok(python.detach(|| Trace::new(self.scorer.problem.clone(), program, state.0)))
+        Ok(python.detach(|| Trace::new(this, program, state.0)))
     }
 
     /// The task's name.
@@ -183,21 +203,14 @@ impl Problem {
         )
     }
 
-    fn __reduce__<'py>(
-        &self,
-        python: Python<'py>,
-    ) -> PyResult<(Bound<'py, PyAny>, (Bound<'py, PyAny>,))> {
-        let Some((task, options)) = &self.arguments else {
+    fn __reduce__(&self, python: Python) -> PyResult<Py<PyAny>> {
+        let Some(setup) = &self.setup else {
             return Err(PyTypeError::new_err(
                 "a Run counts in its own process, so it cannot be pickled",
             ));
         };
-        let class: Bound<PyType> = python.get_type::<Self>();
-        let make = python.import("functools")?.call_method(
-            "partial",
-            (class,),
-            Some(options.bind(python)),
-        )?;
-        Ok((make, (task.bind(python).clone(),)))
+        let Hardware { choice, threads } = self.scorer.hardware;
+        let arguments = (serde_json::json!(setup).to_string(), <&str>::from(choice), threads);
+        (python.get_type::<Self>().getattr("_unpickle")?, arguments).into_py_any(python)
     }
 }

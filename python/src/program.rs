@@ -59,6 +59,18 @@ pub fn programs(value: &Bound<PyAny>) -> Result<Vec<lang::Program>> {
     shared_programs(value).map(|programs| copies(&programs))
 }
 
+/// The same, or those of the file that a `pathlib.Path` names.
+pub fn programs_or_file(value: &Bound<PyAny>) -> Result<Vec<lang::Program>> {
+    match value.extract::<std::path::PathBuf>() {
+        Ok(path) if !is_one_program(value) => {
+            let named = |error| karel_gpu::Error::Invalid(format!("{}: {error}", path.display()));
+            let file = std::fs::File::open(&path).map_err(PyErr::from)?;
+            Ok(lang::read_programs(file).collect::<std::result::Result<_, _>>().map_err(named)?)
+        }
+        _ => programs(value),
+    }
+}
+
 #[pymethods]
 impl Program {
     #[new]

@@ -49,16 +49,17 @@ impl Tape {
     }
 
     fn store_if(&self, is_due: impl FnOnce(&mut Recording) -> bool) -> karel_gpu::Result<()> {
+        let cannot_count = |why| {
+            karel_gpu::Error::Invalid(format!("this Run cannot count, since its Recorder {why}"))
+        };
+        if self.process != std::process::id() {
+            return Err(cannot_count("is in another process"));
+        }
         let (recording, is_stored) = &mut *lock(&self.recording);
         if *is_stored {
             return Ok(());
         }
-        let Some(recorder) = self.recorder.upgrade().filter(|_| self.process == std::process::id())
-        else {
-            let message =
-                "this Run cannot count, since its Recorder is closed, gone or in another process";
-            return Err(karel_gpu::Error::Invalid(message.into()));
-        };
+        let recorder = self.recorder.upgrade().ok_or_else(|| cannot_count("is closed or gone"))?;
         if is_due(recording) {
             recorder.finish(recording)?;
             *is_stored = true;
@@ -73,6 +74,16 @@ impl Tape {
 }
 
 impl Queue {
+    /// Lines up every search that the folder lacks, and so also one that an exception broke off.
+    fn restart(&mut self) {
+        (self.current, self.waiting) = Default::default();
+        for (problem, recording) in self.recorder.iter().flat_map(|recorder| recorder.missing()) {
+            let last = self.waiting.back().map(|(last, _)| last.clone());
+            let shared = last.filter(|last| last.task() == problem.task());
+            self.waiting.push_back((shared.unwrap_or_else(|| problem.clone().into()), recording));
+        }
+    }
+
     fn next(&mut self) -> Result<Option<(Arc<Scorer>, Arc<Tape>)>> {
         let last = self.current.take();
         last.iter().try_for_each(|(_, tape)| tape.store_if(|_| true))?;
@@ -117,29 +128,21 @@ impl Recorder {
         };
         let settings = settings.into_iter().flatten().map(setting).collect::<Result<_>>()?;
         task.py().detach(|| {
-            let (recorder, mut waiting) =
-                (experiment::Recorder::open(&out, runs, method, settings)?, VecDeque::new());
-            for (problem, recording) in recorder.missing() {
-                let last = waiting.back().map(|(last, _): &(Arc<world::Problem>, _)| last.clone());
-                let shared = last.filter(|last| last.task() == problem.task());
-                waiting.push_back((shared.unwrap_or_else(|| problem.clone().into()), recording));
-            }
-            Ok(Self(Mutex::new(Queue {
-                recorder: Some(recorder.into()),
-                hardware,
-                waiting,
-                current: None,
-            })))
+            let recorder = Some(experiment::Recorder::open(&out, runs, method, settings)?.into());
+            let mut queue = Queue { recorder, hardware, waiting: VecDeque::new(), current: None };
+            queue.restart();
+            Ok(Self(Mutex::new(queue)))
         })
     }
 
-    fn __iter__(this: Py<Self>) -> Py<Self> {
+    fn __iter__(this: Py<Self>, python: Python) -> Py<Self> {
+        python.detach(|| lock(&this.get().0).restart());
         this
     }
 
     fn __next__(&self, python: Python) -> Result<Option<Py<Run>>> {
         let Some((scorer, tape)) = python.detach(|| lock(&self.0).next())? else { return Ok(None) };
-        let problem = Problem { scorer, tape: Some(tape.clone()), arguments: None };
+        let problem = Problem { scorer, tape: Some(tape.clone()), setup: None };
         Ok(Some(Py::new(python, PyClassInitializer::from(problem).add_subclass(Run(tape)))?))
     }
 
@@ -193,19 +196,16 @@ impl Run {
 }
 
 impl Problem {
-    /// The score of a step's parent. A run counts it only if it is an improvement, since it has then not been counted.
+    /// The score of a step's parent. A run counts it like any other.
     pub fn own_score(&self, parent: &karel_gpu::lang::Program) -> Result<f64> {
         let mut score = world::Score::default();
         self.scorer.in_parts(1, true, |engine, _| {
             score = engine.score(std::slice::from_ref(parent))?.remove(0);
             Ok(true)
         })?;
-        let add = |recording: &mut Recording| {
-            if recording.best().is_none_or(|best| score > best.score) {
-                recording.add(parent, &score);
-            }
-        };
-        self.tape.iter().try_for_each(|tape| tape.write(add))?;
+        self.tape
+            .iter()
+            .try_for_each(|tape| tape.write(|recording| recording.add(parent, &score)))?;
         Ok(score.to_f64())
     }
 

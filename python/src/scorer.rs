@@ -5,7 +5,7 @@ use crate::options::Hardware;
 use karel_gpu::engine::{Device, DeviceChoice, Engine};
 use karel_gpu::world::Problem;
 use std::ops::Range;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 /// The calls that a thread or a GPU's lane makes in about half a second.
 const CALLS_PER_THREAD: u64 = 150_000_000;
@@ -14,11 +14,40 @@ const CALLS_PER_LANE: u64 = 100_000;
 pub struct Scorer {
     pub problem: Arc<Problem>,
     pub hardware: Hardware,
+    seat: Seat,
+}
+
+/// Where one process keeps its engine. A forked process takes the next seat, since it has none of its parent's
+/// threads, and one of those may have held the lock.
+struct Seat {
+    process: u32,
     opened: Mutex<Option<Opened>>,
+    next: OnceLock<Box<Self>>,
+}
+
+impl Seat {
+    fn new() -> Self {
+        Self { process: std::process::id(), opened: Mutex::new(None), next: OnceLock::new() }
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Option<Opened>> {
+        if self.process == std::process::id() {
+            return lock(&self.opened);
+        }
+        self.next.get_or_init(|| Self::new().into()).lock()
+    }
+}
+
+impl Drop for Seat {
+    fn drop(&mut self) {
+        // A forked process may not close its parent's GPU.
+        if self.process != std::process::id() {
+            std::mem::forget(std::mem::take(&mut self.opened));
+        }
+    }
 }
 
 struct Opened {
-    process: u32,
     device: Device,
     engine: Box<dyn Engine>,
     has_tried_gpus: bool,
@@ -32,13 +61,12 @@ pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 impl Scorer {
     /// Opens the device, so that a wrong choice shows at once.
     pub fn new(problem: Arc<Problem>, hardware: Hardware) -> Result<Self> {
-        let scorer = Self { problem, hardware, opened: Mutex::new(None) };
-        scorer.opened(&mut lock(&scorer.opened), 0)?;
+        let scorer = Self { problem, hardware, seat: Seat::new() };
+        scorer.opened(&mut scorer.seat.lock(), 0)?;
         Ok(scorer)
     }
 
     fn opened<'a>(&self, slot: &'a mut Option<Opened>, programs: usize) -> Result<&'a mut Opened> {
-        forget_after_fork(slot);
         let episodes = (programs as u64).saturating_mul(self.problem.states().len() as u64);
         let wants_gpus = |device: &Device| {
             self.hardware.choice == DeviceChoice::Auto && device.would_repay_a_gpu(episodes)
@@ -50,7 +78,7 @@ impl Scorer {
         let device = self.hardware.open(episodes)?;
         let (engine, has_tried_gpus) =
             (device.engine(Problem::clone(&self.problem))?, wants_gpus(&device));
-        Ok(slot.insert(Opened { process: std::process::id(), device, engine, has_tried_gpus }))
+        Ok(slot.insert(Opened { device, engine, has_tried_gpus }))
     }
 
     /// Calls `work` for so many `programs`, in parts that cannot take long, for as long as it returns true. Work that
@@ -68,7 +96,7 @@ impl Scorer {
             if start > 0 {
                 check_signals()?;
             }
-            let mut slot = lock(&self.opened);
+            let mut slot = self.seat.lock();
             let Opened { device, engine, .. } =
                 self.opened(&mut slot, if is_serial { 0 } else { programs })?;
             let threads = if is_serial { 1 } else { device.threads() as u64 };
@@ -79,16 +107,5 @@ impl Scorer {
             }
         }
         Ok(())
-    }
-}
-
-/// A forked process has none of its parent's threads, and may not even close its parent's GPU.
-fn forget_after_fork(slot: &mut Option<Opened>) {
-    std::mem::forget(slot.take_if(|opened| opened.process != std::process::id()));
-}
-
-impl Drop for Scorer {
-    fn drop(&mut self) {
-        forget_after_fork(self.opened.get_mut().unwrap_or_else(PoisonError::into_inner));
     }
 }

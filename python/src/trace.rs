@@ -7,7 +7,6 @@ use karel_gpu::world::{CHANNELS, Problem, Replay, reference};
 use numpy::{IntoPyArray, PyArray1, PyArray2, PyArray4, PyArrayMethods};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
-use std::sync::Arc;
 use std::time::Duration;
 
 const DELAY: f64 = 0.12;
@@ -17,7 +16,7 @@ const MAX_FRAME_BYTES: usize = 1 << 32;
 /// An episode, action by action. `len` gives its number of actions, and a notebook shows it as an animation.
 #[pyclass(frozen, module = "karel_gpu")]
 pub struct Trace {
-    problem: Arc<Problem>,
+    owner: Py<crate::problem::Problem>,
     program: lang::Program,
     state: usize,
     trace: reference::Trace,
@@ -34,18 +33,33 @@ pub fn names<T: strum::VariantArray + Into<&'static str> + Copy>(
 }
 
 impl Trace {
-    pub fn new(problem: Arc<Problem>, program: lang::Program, state: usize) -> Self {
-        let trace = reference::trace(&problem, &program, &problem.states()[state]);
-        Self { problem, program, state, trace }
+    pub fn new(owner: Py<crate::problem::Problem>, program: lang::Program, state: usize) -> Self {
+        let problem = &owner.get().scorer.problem;
+        let trace = reference::trace(problem, &program, &problem.states()[state]);
+        Self { owner, program, state, trace }
+    }
+
+    fn problem(&self) -> &Problem {
+        &self.owner.get().scorer.problem
     }
 
     fn replay(&self) -> Replay<'_> {
-        Replay::new(&self.problem, &self.program, &self.problem.states()[self.state])
+        Replay::new(self.problem(), &self.program, &self.problem().states()[self.state])
     }
 }
 
 #[pymethods]
 impl Trace {
+    fn __reduce__(
+        &self,
+        python: Python,
+    ) -> PyResult<(Py<PyAny>, (crate::program::Program, usize))> {
+        Ok((
+            self.owner.getattr(python, "trace")?,
+            (crate::program::Program(self.program.clone()), self.state),
+        ))
+    }
+
     /// The return.
     #[getter]
     fn total(&self) -> f64 {
@@ -79,7 +93,7 @@ impl Trace {
     /// east, south and west.
     #[getter]
     fn robot<'py>(&self, python: Python<'py>) -> PyResult<Bound<'py, PyArray2<i64>>> {
-        let start = self.problem.states()[self.state].robot();
+        let start = self.problem().states()[self.state].robot();
         let poses = [start].into_iter().chain(self.trace.steps.iter().map(|step| step.robot));
         let numbers =
             poses.flat_map(|pose| [pose.row as i64, pose.column as i64, pose.heading as i64]);
@@ -89,7 +103,7 @@ impl Trace {
     /// The world at the start and after each action, as one-hot arrays of 16 channels, rows and columns. The
     /// channels are the robot's four headings, a wall, and each number of markers from 0 to 10.
     fn frames<'py>(&self, python: Python<'py>) -> Result<Bound<'py, PyArray4<bool>>> {
-        let size = self.problem.size();
+        let size = self.problem().size();
         let shape = [self.__len__() + 1, CHANNELS, size.height, size.width];
         if shape.iter().product::<usize>() > MAX_FRAME_BYTES {
             return invalid(format!(

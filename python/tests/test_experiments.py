@@ -4,6 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -123,3 +124,36 @@ def test_the_python_in_the_docs_runs(page, tmp_path):
     own = [block for block in blocks if "compat." not in block]
     assert own
     subprocess.run([sys.executable, "-c", "\n".join(own)], cwd=tmp_path, check=True)
+
+
+def test_a_run_counts_each_parent_that_it_scores(tmp_path):
+    space = kg.Space()
+    with kg.Recorder(tmp_path, "mine", "Seeder", settings={"a": [np.int64(1)]}) as recorder:
+        run = next(recorder)
+        looked_at = sum(space.first_better(run, space.sample(), 2)[2] for _ in range(50))
+        assert run.evaluations == 50 + looked_at
+
+
+def test_a_second_loop_begins_an_interrupted_seed_again(tmp_path):
+    recorder = kg.Recorder(tmp_path, "mine", "Seeder", seeds=[1, 2], budget=9)
+    with pytest.raises(KeyboardInterrupt):
+        for run in recorder:
+            run.score(PADDED)
+            raise KeyboardInterrupt
+    seen = []
+    for run in recorder:
+        seen.append((run.seed, run.evaluations))
+        run.score(PADDED)
+    assert seen == [(1, 0), (2, 0)]
+
+
+def test_an_empty_list_is_no_default(tmp_path):
+    for call in [lambda: kg.report([], out=tmp_path), lambda: kg.sweep("Maze", k=[])]:
+        with pytest.raises(ValueError, match="at least one"):
+            call()
+
+
+def test_programs_to_start_from_may_be_a_file(tmp_path):
+    (tmp_path / "init").write_text(PADDED)
+    found = kg.search("Maze", seeds=1, budget=1, init=tmp_path / "init")
+    assert found[0]["best_program"] == PADDED

@@ -1,6 +1,7 @@
 """Threads, signals and other processes."""
 
 import multiprocessing
+import pickle
 import signal
 import subprocess
 import sys
@@ -86,3 +87,37 @@ def test_ctrl_c_ends_the_command():
         process.stdout.readline()
         process.send_signal(signal.SIGINT)
         assert process.wait(60) == -signal.SIGINT
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_fork_neither_waits_for_another_thread_nor_keeps_a_folder(tmp_path):
+    context, stop = multiprocessing.get_context("fork"), threading.Event()
+    programs = kg.Space().sample(20_000)
+
+    def score():
+        while not stop.is_set():
+            PROBLEM.score(programs)
+
+    thread = threading.Thread(target=score)
+    thread.start()
+    try:
+        with kg.Recorder(tmp_path, "mine", "Maze"):
+            pool = context.Pool(4)
+        with pool:
+            kg.Recorder(tmp_path, "mine", "Maze").close()
+            assert pool.map_async(work, [1] * 8).get(120) == [work(1)] * 8
+    finally:
+        stop.set()
+        thread.join()
+
+
+def test_a_pickle_outlives_what_its_problem_was_made_from(tmp_path):
+    (tmp_path / "maps").write_text("####\n#>1#\n####\n")
+    problem = kg.Problem("Harvester", maps=tmp_path / "maps", crashable=True)
+    (tmp_path / "maps").unlink()
+    text = "DEF run m( move pickMarker move m)"
+    copy, result, trace = pickle.loads(
+        pickle.dumps((problem, problem.evaluate(text), problem.trace(text)))
+    )
+    assert copy.score(text) == result.scores == trace.total == problem.score(text) > 0
+    assert list(result.endings) == [trace.ending] == list(copy.evaluate(text).endings)

@@ -45,3 +45,15 @@ def test_the_first_better_neighbour_is_the_one_that_a_loop_would_find():
             program, score, _ = expected
             steps, ends = steps + 1, ends + (program is None)
     assert steps > 3 * ends
+
+
+def test_children_of_a_parent_past_the_limits_keep_code_of_both():
+    parent = "DEF run m( " + "move turnLeft putMarker " * 10 + "m)"
+    children = kg.Space().crossover(parent, "DEF run m( REPEAT R=777 r( move r) m)", 200)
+    assert sum("R=777" in str(child) for child in children) > 10
+    assert all(31 <= len(str(child).split()) <= 38 for child in children)
+
+
+def test_edits_make_no_sequence_if_that_has_no_weight():
+    space = kg.Space(grammar="[statements]\nsequence = 0\n")
+    assert {len(child.to_tree()) for child in space.edit(space.sample(), 300)} == {1}

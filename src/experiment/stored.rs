@@ -274,6 +274,19 @@ impl StoredWorld {
     }
 }
 
+/// As in a manifest, with the texts of task files and maps.
+impl Serialize for Setup {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        StoredWorld::new(self).serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Setup {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        StoredWorld::deserialize(deserializer)?.into_setup(None).map_err(serde::de::Error::custom)
+    }
+}
+
 impl StoredMethod {
     fn new(method: &AnyMethod, space: StoredSpace) -> Self {
         let (name, mut settings) = (method.name(), method.settings());

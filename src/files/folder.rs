@@ -65,7 +65,20 @@ pub struct Claim {
     /// The folder's header, unless it is new.
     pub stored: Option<Value>,
     lease: Lease,
-    _lock: File,
+    _lock: Lock,
+}
+
+/// A locked file, and the process that locked it.
+#[derive(Debug)]
+struct Lock(File, u32);
+
+impl Drop for Lock {
+    fn drop(&mut self) {
+        // Forked processes share the file, so closing it would not free it. Nor may they free it themselves.
+        if self.1 == std::process::id() {
+            let _ = self.0.unlock();
+        }
+    }
 }
 
 impl Claim {
@@ -90,9 +103,14 @@ impl Claim {
             Err(TryLockError::WouldBlock) => None,
             locked => Lease::take(folder, locked.is_ok(), Terms::USUAL, notify)?,
         };
-        let busy = || Error::file(folder, format!("another process is writing to this {noun}"));
+        let busy = || {
+            Error::file(
+                folder,
+                format!("another process is writing to this {noun}, or this one has not closed it"),
+            )
+        };
         let lease = lease.ok_or_else(busy)?;
-        Ok(Self { stored: read()?, lease, _lock: lock })
+        Ok(Self { stored: read()?, lease, _lock: Lock(lock, std::process::id()) })
     }
 
     /// Call it before writing, since a claim can lapse.

@@ -96,6 +96,24 @@ impl Draft {
         self.0.drain(start..kept.start);
     }
 
+    /// The deepest nesting, and the most statements in a block.
+    pub fn extent(&self) -> (u32, u32) {
+        let (mut outer, mut statements, mut nesting, mut block) = (Vec::new(), 0, 0, 0);
+        for &piece in &self.0 {
+            statements = match piece {
+                Piece::Else => 0,
+                Piece::End => outer.pop().expect("every end has a control"),
+                _ => statements + 1,
+            };
+            block = block.max(statements);
+            if piece.starts_control() {
+                outer.push(std::mem::take(&mut statements));
+                nesting = nesting.max(outer.len() as u32);
+            }
+        }
+        (nesting, block)
+    }
+
     /// The program, unless it has an empty block or passes the `limits`.
     pub fn program(&self, limits: Limits) -> Option<Program> {
         // From right to left it is known whether a statement has another after it.

@@ -1,6 +1,7 @@
 //! Small edits and crossover. Unlike the thesis's mutation, they keep the code around the place that they change.
 
 use super::draft::{Draft, Piece};
+use super::grammar::Limits;
 use super::{Action, Condition, Grammar, Perception, Program, Sampler};
 use crate::random::{below, chance};
 use rand::Rng;
@@ -35,7 +36,7 @@ const EDITS: [(Edit, u32); 11] = [
     (Edit::InsertDonated, 2),
     (Edit::ReplaceByDonated, 2),
 ];
-/// A parent far past the limits has no small edit that fits. After so many tries it is mutated instead.
+/// Under tight limits no small edit may fit. After so many tries the parent is mutated instead.
 const MOST_TRIES: usize = 100;
 /// The chance of one more edit.
 const ANOTHER: f64 = 0.4;
@@ -86,7 +87,22 @@ impl<'a> Editor<'a> {
         self.sampler
     }
 
-    /// A child of `parent` that fits the limits. With a `donor`, some edits take statements from that.
+    /// The grammar's limits. With no weight for a sequence, a block has one statement.
+    pub(crate) fn limits(&self) -> Limits {
+        let Grammar { limits, statements: [.., sequence, _], .. } = self.sampler.grammar;
+        Limits { block: if sequence == 0 { 1 } else { limits.block }, ..limits }
+    }
+
+    /// Those limits, widened where `parent` passes them, so that its children can keep its code.
+    fn limits_for(&mut self, parent: &Program) -> Limits {
+        self.draft.set(parent);
+        let (limits, (nesting, block)) = (self.limits(), self.draft.extent());
+        let tokens = limits.tokens.max(parent.token_count() as u32);
+        Limits { tokens, nesting: limits.nesting.max(nesting), block: limits.block.max(block) }
+    }
+
+    /// A child of `parent` that fits the limits, or passes them no further than `parent` does. With a `donor`, some
+    /// edits take statements from that.
     pub fn edit<R: Rng>(
         &mut self,
         parent: &Program,
@@ -94,28 +110,31 @@ impl<'a> Editor<'a> {
         rng: &mut R,
     ) -> Program {
         let donor = donor.map(|donor| move |_: &mut R| donor);
-        let child = (0..MOST_TRIES).find_map(|_| self.try_edit(parent, donor, rng));
+        let limits = self.limits_for(parent);
+        let child = (0..MOST_TRIES).find_map(|_| self.try_edit(parent, donor, limits, rng));
         child.unwrap_or_else(|| self.sampler.neighbourhood(parent).draw(rng))
     }
 
-    /// A child that fits the limits, in which some statements of `parent` have given way to some of `donor`.
+    /// A child within the same limits, in which some statements of `parent` have given way to some of `donor`.
     pub fn cross(&mut self, parent: &Program, donor: &Program, rng: &mut impl Rng) -> Program {
         self.donor.set(donor);
+        let limits = self.limits_for(parent);
         let child = (0..MOST_TRIES).find_map(|_| {
             self.draft.set(parent);
             let (old, new) = (self.draft.draw_run(rng)?, self.donor.draw_run(rng)?);
             self.draft.0.splice(old, self.donor.0[new].iter().copied());
-            self.draft.program(self.sampler.grammar.limits)
+            self.draft.program(limits)
         });
         child.unwrap_or_else(|| self.sampler.neighbourhood(parent).draw(rng))
     }
 
     /// One try at a child of `parent`. Some edits take statements from the `donor`. Gives `None` if the result
-    /// does not fit the limits.
+    /// does not fit the `limits`.
     pub(crate) fn try_edit<'d, R: Rng>(
         &mut self,
         parent: &Program,
         mut donor: Option<impl FnMut(&mut R) -> &'d Program>,
+        limits: Limits,
         rng: &mut R,
     ) -> Option<Program> {
         let weights =
@@ -129,7 +148,7 @@ impl<'a> Editor<'a> {
             }
             self.apply(edit, rng)?;
             if !chance(rng, ANOTHER) {
-                return self.draft.program(self.sampler.grammar.limits);
+                return self.draft.program(limits);
             }
         }
     }

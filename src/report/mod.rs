@@ -56,8 +56,11 @@ impl Report {
     /// that is unfinished.
     ///
     /// # Errors
-    /// If one cannot be read.
+    /// If there is none, or one cannot be read.
     pub fn of_folders(folders: &[PathBuf], mut note: impl FnMut(String)) -> Result<Self> {
+        if folders.is_empty() {
+            return Err(crate::Error::Invalid("a report needs at least one folder".into()));
+        }
         let mut report = Self::default();
         for folder in folders {
             // The last part of the path, unless that would name two runs.

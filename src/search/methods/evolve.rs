@@ -90,7 +90,7 @@ impl Evolve {
             true => self.parent(archive, rng),
             false => archive.choose_uniformly(rng),
         };
-        editor.try_edit(parent, self.crossover.then_some(donor), rng)
+        editor.try_edit(parent, self.crossover.then_some(donor), editor.limits(), rng)
     }
 
     fn parent<'a>(&self, archive: &'a Archive, rng: &mut impl Rng) -> &'a Program {
