@@ -1,11 +1,13 @@
 //! The commands as functions. Each returns the records that the command prints with `--json`.
 
-use crate::convert::{counts, one_or_more, to_python};
+use crate::convert::{Count, counts, one_or_more, to_python};
 use crate::errors::{Result, interruptible};
-use crate::options::{Hardware, Keywords, grammar, maps, one_problem, tasks};
+use crate::options::{Hardware, Keywords, built_in, grammar, maps, one_problem, tasks};
 use crate::program::{programs, programs_or_file};
+use itertools::Itertools;
+use karel_gpu::experiment::folder_for_k;
 use karel_gpu::experiment::{Experiment, MAX_SEEDS, RunFolder, SearchOptions, Solve, SweepOptions};
-use karel_gpu::report::{Report, SimplifiedRecord, records};
+use karel_gpu::report::{Report, ReportOptions, SimplifiedRecord, records};
 use karel_gpu::search::SIMPLIFY_STATES;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
@@ -15,21 +17,24 @@ type Records<'py> = Result<Bound<'py, PyAny>>;
 
 fn run<'py>(
     python: Python<'py>,
-    experiment: &Experiment,
+    planned: &[(Experiment, Option<PathBuf>)],
     hardware: Hardware,
-    out: Option<PathBuf>,
 ) -> Records<'py> {
     let all = interruptible(python, |goes_on| {
-        let problems = experiment.problems()?;
-        let states: usize = problems.iter().map(|problem| problem.states().len()).sum();
-        let device =
-            &hardware.open(experiment.expected_evaluations().saturating_mul(states as u64))?;
-        let folder = out.map(|path| RunFolder::open(&path, experiment, device)).transpose()?;
-        experiment.prepare(device, &problems);
         let mut all = Vec::new();
-        for problem in &problems {
-            let results = experiment.run_task(device, problem, folder.as_ref(), |_| goes_on())?;
-            all.extend(records(experiment, problem, &results));
+        for (experiment, out) in planned {
+            let problems = experiment.problems()?;
+            let states: usize = problems.iter().map(|problem| problem.states().len()).sum();
+            let device =
+                &hardware.open(experiment.expected_evaluations().saturating_mul(states as u64))?;
+            let folder =
+                out.as_ref().map(|path| RunFolder::open(path, experiment, device)).transpose()?;
+            experiment.prepare(device, &problems);
+            for problem in &problems {
+                let results =
+                    experiment.run_task(device, problem, folder.as_ref(), |_| goes_on())?;
+                all.extend(records(experiment, problem, &results));
+            }
         }
         Ok(all)
     })?;
@@ -56,9 +61,9 @@ pub fn sweep<'py>(
         (keywords.count("restarts")?, keywords.count("seed")?.unwrap_or_default());
     (sweep.batch, sweep.shard) = (keywords.count("batch")?, keywords.parsed("shard")?);
     let (hardware, out) = (keywords.hardware()?, keywords.take("out")?);
-    sweep.method = Some(keywords.into_method(method)?);
+    sweep.method = Some(built_in(method, keywords.into_settings()?)?);
     let tasks = task.map_or_else(|| Ok("all".parse()?), tasks)?;
-    run(python, &Experiment::Sweep(sweep.build(&tasks)?), hardware, out)
+    run(python, &[(Experiment::Sweep(sweep.build(&tasks)?), out)], hardware)
 }
 
 /// Searches for programs within a budget of evaluations, as `karel-gpu search` does. Returns a dictionary for each
@@ -66,7 +71,7 @@ pub fn sweep<'py>(
 ///
 /// The options are the command's, with `_` for `-`: `seeds` (one or several), `budget`, `init` (programs), `out`,
 /// `shard`, `held_out_maps`, `mutation`, `grammar`, those of the latent space, and those of `Problem`. Any other is a
-/// setting of the `method`, such as `k` for "hc", `population` for "evolve" or `library` (programs) for "library".
+/// setting of the `method`, such as `k` (one or several) for "hc", `population` for "evolve" or `library` (programs) for "library".
 #[pyfunction]
 #[pyo3(signature = (task, *, method = "hc", **options))]
 pub fn search<'py>(
@@ -81,9 +86,21 @@ pub fn search<'py>(
     search.init = keywords.with("init", programs_or_file)?.unwrap_or_default();
     search.held_out_maps = keywords.with("held_out_maps", maps)?;
     (search.batch, search.shard) = (keywords.count("batch")?, keywords.parsed("shard")?);
-    let (hardware, out) = (keywords.hardware()?, keywords.take("out")?);
-    search.method = Some(keywords.into_method(method)?);
-    run(task.py(), &Experiment::Search(search.build(&tasks(task)?)?), hardware, out)
+    let (hardware, out) = (keywords.hardware()?, keywords.take::<PathBuf>("out")?);
+    let k = keywords.with("k", |k| counts::<u32>(k, 10_000))?.unwrap_or_default();
+    let k = k.into_iter().sorted().dedup().map(Some).pad_using(1, |_| None).collect_vec();
+    let (settings, tasks) = (keywords.into_settings()?, tasks(task)?);
+    let plan = |&own: &Option<u32>| {
+        let mut settings = settings.clone();
+        settings.extend(own.map(|k| ("k".into(), k.into())));
+        search.method = Some(built_in(method, settings)?);
+        let out = match (&out, own.filter(|_| k.len() > 1)) {
+            (Some(out), Some(k)) => Some(folder_for_k(out, k)?),
+            _ => out.clone(),
+        };
+        Ok((Experiment::Search(search.clone().build(&tasks)?), out))
+    };
+    run(task.py(), &k.iter().map(plan).collect::<Result<Vec<_>>>()?, hardware)
 }
 
 /// Finds a short program that works, as `karel-gpu solve` does. Returns a dictionary for each task, with its `program`
@@ -137,13 +154,23 @@ pub fn simplify<'py>(
 }
 
 /// Writes tables, plots and an HTML page that compare one or several run `folders`, as `karel-gpu report` does.
-/// Returns the folder that they are in, which is `out` if that is given.
+/// Returns the folder that they are in, which is `out` if that is given. `labels` has a name for each folder, and
+/// `budget` is that of logs with no manifest.
 #[pyfunction]
-#[pyo3(signature = (folders, out = None))]
-pub fn report(folders: &Bound<PyAny>, out: Option<PathBuf>) -> Result<PathBuf> {
+#[pyo3(signature = (folders, out = None, *, labels = None, budget = None))]
+pub fn report(
+    folders: &Bound<PyAny>,
+    out: Option<PathBuf>,
+    labels: Option<&Bound<PyAny>>,
+    budget: Option<Count<u64>>,
+) -> Result<PathBuf> {
+    let mut options = ReportOptions::default();
+    let labels = labels.map(|labels| one_or_more(labels, 10_000, |label| Ok(label.extract()?)));
+    (options.labels, options.budget) =
+        (labels.transpose()?.unwrap_or_default(), budget.map(|budget| budget.0));
     let paths = one_or_more(folders, 10_000, |path| Ok(path.extract::<PathBuf>()?))?;
     let out = out.unwrap_or_else(|| Report::default_folder(&paths));
     // The report itself marks a run that is unfinished.
-    folders.py().detach(|| Report::of_folders(&paths, drop)?.write(&out))?;
+    folders.py().detach(|| Report::of_folders(&paths, &options, drop)?.write(&out))?;
     Ok(out)
 }

@@ -12,7 +12,7 @@ use numpy::{AllowTypeChange, PyArrayLike3, PyUntypedArrayMethods};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
-use serde_json::Map;
+use serde_json::{Map, Value};
 use std::path::PathBuf;
 
 /// Keyword arguments, which are taken out one by one. `None` stands for the default.
@@ -91,15 +91,15 @@ impl<'py> Keywords<'py> {
         })
     }
 
-    /// The built-in method with this `name`. All keywords that are left are its settings.
-    pub fn into_method(self, name: &str) -> Result<AnyMethod> {
+    /// All keywords that are left, as a method's settings.
+    pub fn into_settings(self) -> Result<Map<String, Value>> {
         let library = self.with("library", programs_or_file)?;
         let mut settings =
             Map::from_iter(library.map(|library| ("library".into(), serde_json::json!(library))));
         for (setting, value) in self.0.iter().flatten().filter(|(_, value)| !value.is_none()) {
             settings.insert(setting.extract()?, to_json(&value)?);
         }
-        Ok(AnyMethod::built_in(&name.replace('_', "-"), settings)?)
+        Ok(settings)
     }
 
     /// Refuses any keyword that is left.
@@ -123,6 +123,10 @@ impl Hardware {
     pub fn open(self, episodes: u64) -> karel_gpu::Result<Device> {
         Device::open(self.choice, self.threads, episodes)
     }
+}
+
+pub fn built_in(name: &str, settings: Map<String, Value>) -> Result<AnyMethod> {
+    Ok(AnyMethod::built_in(&name.replace('_', "-"), settings)?)
 }
 
 /// A name, a path or a comma list of them, or a sequence of names and paths.

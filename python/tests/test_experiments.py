@@ -157,3 +157,11 @@ def test_programs_to_start_from_may_be_a_file(tmp_path):
     (tmp_path / "init").write_text(PADDED)
     found = kg.search("Maze", seeds=1, budget=1, init=tmp_path / "init")
     assert found[0]["best_program"] == PADDED
+
+
+def test_several_k_are_reported_against_k(tmp_path):
+    found = kg.search("Seeder", k=[30, 4], seeds=[1, 2], budget=200, out=tmp_path)
+    assert [run["k"] for run in found] == [4, 4, 30, 30]
+    report = kg.report(tmp_path, labels="hc")
+    assert "hc/k_30" in (report / "index.html").read_text()
+    assert set(pd.read_csv(report / "by-setting.csv")["value"]) == {4, 30}

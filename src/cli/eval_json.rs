@@ -43,17 +43,22 @@ impl JsonLines {
     pub fn write(
         &mut self,
         out: &mut Vec<u8>,
-        policy: &Composition,
+        (policy, seed): (&Composition, Option<u64>),
+        mean: f64,
+        worst_states: impl Iterator<Item = u32>,
         result: &Evaluation,
     ) -> Result<()> {
         out.extend(self.start.as_bytes());
+        seed.into_iter().try_for_each(|seed| write!(out, r#","seed":{seed}"#))?;
         // A program's text has nothing that JSON escapes.
         for (index, program) in policy.iter().enumerate() {
             out.extend(if index == 0 { &br#","program":""#[..] } else { br"\n" });
             write!(out, "{program}")?;
         }
         out.extend(br#"","mean_return":"#);
-        serde_json::to_writer(&mut *out, &result.score.to_f64())?;
+        serde_json::to_writer(&mut *out, &mean)?;
+        out.extend(br#","worst_states":"#);
+        serde::Serializer::collect_seq(&mut serde_json::Serializer::new(&mut *out), worst_states)?;
         write_list(out, br#","returns":["#, &result.outcomes, |out, outcome| {
             let hash = outcome.points.wrapping_add_unsigned(37 * outcome.denominator) as usize;
             self.returns

@@ -1,12 +1,14 @@
 //! Reading the user's files.
 
-use super::usage_error;
+use super::values::choice;
+use super::{output, usage_error};
 use anyhow::{Context, Result, ensure};
-use karel_gpu::experiment::Setup;
+use karel_gpu::experiment::{Experiment, Found, Setup};
 use karel_gpu::lang::{
-    Composition, Grammar, MAX_GRAMMAR_MIB, Program, SyntaxError, read_compositions, read_programs,
+    Composition, Grammar, MAX_GRAMMAR_MIB, Origin, Program, ProgramFormat, SyntaxError,
+    read_policies,
 };
-use karel_gpu::world::{MAX_MAPS_MIB, Maps};
+use karel_gpu::world::{MAX_MAPS_MIB, Maps, Task};
 use std::fs::File;
 use std::io::{Cursor, IsTerminal};
 use std::path::{Path, PathBuf};
@@ -15,13 +17,19 @@ use std::path::{Path, PathBuf};
 pub type Read<T> = Result<T, SyntaxError>;
 type Source = Box<dyn std::io::Read + Send>;
 
+/// A program or a list, with what its file says about it.
+pub type Policy = (Composition, Origin);
+
 #[derive(clap::Args)]
 pub struct Programs {
-    /// A file of programs or a search's log, or `-` for standard input [default: -]
+    /// A file of programs, a search's log or a run folder, or `-` for standard input [default: -]
     file: Option<PathBuf>,
     /// Take this text in place of a file
     #[arg(long, value_name = "TEXT", conflicts_with = "file")]
     program: Option<String>,
+    /// How the programs are written
+    #[arg(long, value_parser = choice::<ProgramFormat>(), default_value = "auto", ignore_case = true)]
+    format: ProgramFormat,
 }
 
 impl Programs {
@@ -36,40 +44,62 @@ impl Programs {
         self.program.is_none() && self.file.as_ref().is_none_or(|path| path == "-")
     }
 
-    fn source(&self) -> Result<Source> {
-        match &self.program {
-            Some(text) => Ok(Box::new(Cursor::new(text.clone()))),
-            None => open(path_or_stdin(self.file.as_deref(), "programs, --program")?),
-        }
+    /// The experiment of the run folder that was given, if one was.
+    pub fn experiment(&self) -> Result<Option<Experiment>> {
+        Ok(self.file.as_deref().filter(|path| path.is_dir()).map(Experiment::read).transpose()?)
     }
 
     /// At least one.
     pub fn read(&self) -> Result<Vec<Program>> {
-        all_programs(self.source()?, &self.name())
+        all_programs(self.policies(false, Found::Best)?, &self.name())
     }
 
-    /// Each program by itself, unless they are to be composed.
+    /// Each program by itself, unless they are to be composed. Of a run folder, those that were `found`.
     pub fn policies(
         &self,
         compose: bool,
-    ) -> Result<Box<dyn Iterator<Item = Read<Composition>> + Send>> {
-        Ok(match compose {
-            true => Box::new(read_compositions(self.source()?)),
-            false => Box::new(
-                read_programs(self.source()?).map(|program| program.map(Composition::from)),
-            ),
-        })
+        found: Found,
+    ) -> Result<impl Iterator<Item = Read<Policy>> + Send + use<>> {
+        let source: Source = match (&self.program, self.experiment()?.zip(self.file.as_ref())) {
+            (Some(text), _) => Box::new(Cursor::new(text.clone())),
+            (None, Some((experiment, folder))) => open(&experiment.programs_file(folder, found)?)?,
+            (None, None) => open(path_or_stdin(self.file.as_deref(), "programs, --program")?)?,
+        };
+        Ok(policies(source, self.format, compose, self.name()))
     }
 }
 
-/// At least one.
-pub fn programs_from(path: &Path) -> Result<Vec<Program>> {
-    all_programs(open(path)?, &name_of(path))
+/// A reply is expected to have slips, so they are noted and cost no more than their own program.
+fn policies(
+    source: Source,
+    format: ProgramFormat,
+    compose: bool,
+    name: String,
+) -> impl Iterator<Item = Read<Policy>> + Send {
+    read_policies(source, format, compose).filter(move |read| match read {
+        Ok((_, origin)) => {
+            origin
+                .repairs
+                .iter()
+                .for_each(|repair| output::note(format_args!("repaired: {name}: {repair}")));
+            true
+        }
+        Err(fault) if format == ProgramFormat::Reply => {
+            output::note(format_args!("passed over: {name}: {fault}"));
+            false
+        }
+        Err(_) => true,
+    })
 }
 
-fn all_programs(source: Source, name: &str) -> Result<Vec<Program>> {
-    let programs: Vec<_> =
-        read_programs(source).collect::<Read<_>>().with_context(|| name.to_owned())?;
+/// At least one.
+pub fn programs_from(path: &Path, format: ProgramFormat) -> Result<Vec<Program>> {
+    all_programs(policies(open(path)?, format, false, name_of(path)), &name_of(path))
+}
+
+fn all_programs(policies: impl Iterator<Item = Read<Policy>>, name: &str) -> Result<Vec<Program>> {
+    let programs = policies.map(|read| read.map(|(policy, _)| policy.into_programs().remove(0)));
+    let programs: Vec<_> = programs.collect::<Read<_>>().with_context(|| name.to_owned())?;
     ensure!(!programs.is_empty(), "{name} is empty: it holds no program");
     Ok(programs)
 }
@@ -120,4 +150,17 @@ pub fn path_or_stdin<'a>(path: Option<&'a Path>, what: &str) -> Result<&'a Path>
 
 pub fn name_of(path: &Path) -> String {
     if path == "-" { "standard input".into() } else { path.display().to_string() }
+}
+
+/// The task that a program's row names, which may be one of a `run`.
+pub fn own_task(origin: &Origin, run: Option<&Setup>) -> Result<Task> {
+    let missing = || {
+        usage_error(format!(
+            "give --task, since the program in line {} has no task beside it",
+            origin.line
+        ))
+    };
+    let name = origin.task.as_deref().ok_or_else(missing)?.trim();
+    let of_run = run.and_then(|run| run.tasks.iter().copied().find(|task| task.name() == name));
+    of_run.map_or_else(|| name.parse(), Ok).with_context(|| format!("line {}", origin.line))
 }

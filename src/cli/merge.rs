@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The folders of all shards of one run, in any order
+    /// The folders of all shards of one run, or of runs that differ only in seeds or tasks
     #[arg(required = true, value_name = "DIR")]
     folders: Vec<PathBuf>,
     /// The run folder to write

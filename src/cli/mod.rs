@@ -3,11 +3,13 @@
 mod devices;
 mod eval;
 mod eval_json;
+mod eval_scorer;
 mod input;
 mod merge;
 mod model;
 mod options;
 mod output;
+mod player;
 mod profile;
 mod progress;
 mod report;

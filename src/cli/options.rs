@@ -3,20 +3,21 @@
 use super::values::{choice, count, number};
 use super::{input, output, usage_error};
 use anyhow::Result;
+use itertools::Itertools;
 use karel_gpu::engine::{Device, DeviceChoice, MAX_THREADS, missing_gpu_advice};
-use karel_gpu::experiment::{Shard, WorldOptions};
+use karel_gpu::experiment::{Setup, Shard, WorldOptions};
 use karel_gpu::world::{MAX_CALLS, MAX_STATES, Problem, Rules, Size, TaskList};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "World")]
 pub struct World {
-    /// Whose version of the benchmark to follow
-    #[arg(long, value_parser = choice::<Rules>(), default_value = "thesis", ignore_case = true)]
-    pub rules: Rules,
-    /// Rows and columns of the grid, walls included [default: the task's own]
-    #[arg(long, value_name = "HxW")]
-    size: Option<Size>,
+    /// Whose version of the benchmark to follow [default: thesis]
+    #[arg(long, value_parser = choice::<Rules>(), ignore_case = true)]
+    rules: Option<Rules>,
+    /// Rows and columns of the grid, walls included; eval takes a comma list [default: the task's own]
+    #[arg(long, value_name = "HxW", value_delimiter = ',')]
+    size: Vec<Size>,
     /// Take the initial states from a file of text grids
     #[arg(long, value_name = "FILE", conflicts_with = "size")]
     maps: Option<PathBuf>,
@@ -32,8 +33,20 @@ pub struct World {
 impl World {
     /// Reads the maps, if there are any, and checks that they suit the `tasks`.
     pub fn options(&self, tasks: &TaskList) -> Result<WorldOptions> {
+        let size = self
+            .size
+            .iter()
+            .copied()
+            .at_most_one()
+            .map_err(|_| usage_error("only eval takes several sizes"))?;
+        let mut options = self.without_size(tasks)?;
+        options.size = size;
+        Ok(options)
+    }
+
+    fn without_size(&self, tasks: &TaskList) -> Result<WorldOptions> {
         let mut options = WorldOptions::default();
-        (options.rules, options.size) = (self.rules, self.size);
+        options.rules = self.rules.unwrap_or_default();
         (options.crashable, options.max_calls) = (self.crashable, self.max_calls);
         // Only here is the file's name known, for a map that does not suit a task.
         if let Some(path) = &self.maps {
@@ -65,7 +78,43 @@ pub struct Worlds {
 
 impl Worlds {
     pub fn rules(&self) -> Rules {
-        self.world.rules
+        self.world.rules.unwrap_or_default()
+    }
+
+    pub fn has_sizes(&self) -> bool {
+        self.world.size.len() > 1
+    }
+
+    /// The options that choose a window of states, and whether each was given.
+    pub fn window(&self) -> [(&'static str, bool); 2] {
+        [("--states", self.states.is_some()), ("--first-state", self.first_state != 0)]
+    }
+
+    /// A set-up for each task and size. What the options leave out is as in `run`. A size that a task cannot have is
+    /// passed over with a note, unless that leaves nothing.
+    pub fn setups(&self, tasks: &TaskList, run: Option<&Setup>) -> Result<Vec<Setup>> {
+        let mut options = self.world.without_size(tasks)?;
+        options.rules = self.world.rules.or(run.map(|run| run.rules)).unwrap_or_default();
+        (options.states, options.first_state) = (self.states, self.first_state);
+        let sizes =
+            self.world.size.iter().copied().unique().map(Some).pad_using(1, |_| None).collect_vec();
+        let (mut setups, mut misfits) = (Vec::new(), Vec::new());
+        for (task, size) in tasks.under(options.rules).into_iter().cartesian_product(sizes) {
+            if let Some(Err(misfit)) = size.map(|size| task.check_size(size)) {
+                misfits.push(misfit);
+                continue;
+            }
+            options.size = size;
+            let own = run.iter().fold(options.clone(), |options, run| options.or_as_in(run, task));
+            let mut setup = own.setup(tasks, None)?;
+            setup.tasks = vec![task];
+            setups.push(setup);
+        }
+        if setups.is_empty() {
+            return Err(misfits.remove(0).into());
+        }
+        misfits.iter().for_each(|misfit| output::note(format_args!("passed over: {misfit}")));
+        Ok(setups)
     }
 
     /// See [`World::options`].
@@ -79,7 +128,7 @@ impl Worlds {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Output")]
 pub struct Folder {
-    /// Keep the results in this run folder, or complete it
+    /// Keep the results in this run folder, or complete it, or grow it
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,
     /// Do just part I of N, counted from 1; `merge` joins the parts' folders

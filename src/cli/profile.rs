@@ -79,6 +79,7 @@ pub fn run(args: &Args, json: bool) -> Result<()> {
                 let measurement = profiler.measure(name, device, batch)?;
                 bar.update(
                     (measurements.len() + 1) as f64 / total as f64,
+                    None,
                     measurement.evaluations,
                     start,
                 );

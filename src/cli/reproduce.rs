@@ -75,6 +75,7 @@ pub fn run(args: &Args, json: bool) -> Result<()> {
             .runs
             .into_iter()
             .for_each(|(name, run)| reproduction.report.add_run(&name, run));
+        preset.add_published(&mut reproduction.report);
         super::report::write(&reproduction.report, &out.join(preset.name()))?;
     }
     Ok(())

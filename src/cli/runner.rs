@@ -37,7 +37,7 @@ pub fn run(
         let (start, mut last) = (Instant::now(), Progress::default());
         let results = experiment.run_task(&device, problem, folder.as_ref(), |progress| {
             let done = (index as f64 + progress.done) / problems.len() as f64;
-            bar.update(done, progress.evaluations, start);
+            bar.update(done, progress.best_return, progress.evaluations, start);
             last = progress;
             ControlFlow::Continue(())
         })?;

@@ -1,11 +1,15 @@
 //! `karel-gpu search`.
 
 use super::options::{Folder, Hardware, Worlds};
-use super::space::{ClimbArgs, method_names};
+use super::space::{ClimbArgs, method_names, refuse_unless};
 use super::values::{Seeds, choice, count, real, setting};
 use super::{input, output, runner, usage_error};
 use anyhow::Result;
-use karel_gpu::experiment::{Estimate, Experiment, SearchOptions, SearchRuns, SeedRun};
+use itertools::Itertools;
+use karel_gpu::experiment::{
+    Estimate, Experiment, Results, SearchOptions, SearchRuns, SeedRun, folder_for_k,
+};
+use karel_gpu::lang::ProgramFormat;
 use karel_gpu::report::Cell;
 use karel_gpu::search::{MAX_BUDGET, MAX_K, Ppo, Variant};
 use karel_gpu::world::TaskList;
@@ -27,15 +31,18 @@ pub struct Args {
     #[arg(long, value_parser = method_names(), default_value = "hc", ignore_case = true)]
     method: String,
     /// A climb of `hc` ends when this many neighbours in a row are no better [default: 250]; the
-    /// population of `cem` and `cebs` [default: 64, or Table 4.1's]
-    #[arg(long, value_parser = count::<u32>(MAX_K.into()))]
-    k: Option<u32>,
+    /// population of `cem` and `cebs` [default: 64, or Table 4.1's]. A comma list makes a run for each
+    #[arg(long, value_parser = count::<u32>(MAX_K.into()), value_delimiter = ',')]
+    k: Vec<u32>,
     /// Score this file's programs and climb from them, best first, before any random restart
     #[arg(long, value_name = "FILE")]
     init: Option<PathBuf>,
     /// The programs that `library` takes its subtrees from
     #[arg(long, value_name = "FILE")]
     library: Option<PathBuf>,
+    /// How the programs of those two files are written [default: auto]
+    #[arg(long, value_parser = choice::<ProgramFormat>(), ignore_case = true)]
+    format: Option<ProgramFormat>,
     /// Give another of the method's settings, such as `population=200`; it may be repeated
     #[arg(long, value_name = "NAME=VALUE", value_parser = setting)]
     set: Vec<(String, Value)>,
@@ -61,39 +68,74 @@ pub struct Args {
     hardware: Hardware,
 }
 
-fn settings(args: &Args) -> Result<SearchRuns> {
-    let mut settings = Map::from_iter([
-        ("k".into(), json!(args.k)),
-        ("variant".into(), json!(args.variant)),
-        ("ppo".into(), json!(args.ppo)),
-        ("learning_rate".into(), json!(args.learning_rate)),
-        ("library".into(), json!(args.library.as_deref().map(input::programs_from).transpose()?)),
-    ]);
-    for (name, value) in &args.set {
-        if settings.insert(name.clone(), value.clone()).is_some_and(|earlier| !earlier.is_null()) {
-            return Err(usage_error(format!("the setting {name} is given twice")));
+/// A run for each of the values of `k`.
+fn experiments(args: &Args, k: &[Option<u32>]) -> Result<Vec<SearchRuns>> {
+    let has_file = args.init.is_some() || args.library.is_some();
+    refuse_unless(
+        has_file,
+        "--init or --library is given",
+        &[("--format", args.format.is_some())],
+    )?;
+    let read = |path: &Option<PathBuf>| {
+        path.as_deref()
+            .map(|path| input::programs_from(path, args.format.unwrap_or_default()))
+            .transpose()
+    };
+    let library = json!(read(&args.library)?);
+    let method = |k: &Option<u32>| {
+        let mut settings = Map::from_iter([
+            ("k".into(), json!(k)),
+            ("variant".into(), json!(args.variant)),
+            ("ppo".into(), json!(args.ppo)),
+            ("learning_rate".into(), json!(args.learning_rate)),
+            ("library".into(), library.clone()),
+        ]);
+        for (name, value) in &args.set {
+            if settings
+                .insert(name.clone(), value.clone())
+                .is_some_and(|earlier| !earlier.is_null())
+            {
+                return Err(usage_error(format!("the setting {name} is given twice")));
+            }
         }
-    }
+        args.climbs.method(&args.method, settings)
+    };
+    let methods: Vec<_> = k.iter().map(method).try_collect()?;
     let mut options = SearchOptions::default();
-    options.method = Some(args.climbs.method(&args.method, settings)?);
     (options.world, options.space) =
         (args.worlds.options(&args.task)?, args.climbs.space.options()?);
     (options.seeds, options.budget) = (args.seeds.clone().map(|seeds| seeds.0), args.budget);
     (options.batch, options.shard) = (args.climbs.batch, args.folder.shard);
-    options.init = args.init.as_deref().map(input::programs_from).transpose()?.unwrap_or_default();
-    let mut runs = options.build(&args.task)?;
-    runs.held_out_maps = input::held_out_maps(args.held_out_maps.as_deref(), &runs.setup)?;
-    Ok(runs)
+    options.init = read(&args.init)?.unwrap_or_default();
+    let build = |method| {
+        options.method = Some(method);
+        Ok(options.clone().build(&args.task)?)
+    };
+    let mut all: Vec<SearchRuns> = methods.into_iter().map(build).collect::<Result<_>>()?;
+    let maps = input::held_out_maps(args.held_out_maps.as_deref(), &all[0].setup)?;
+    all.iter_mut().for_each(|runs| runs.held_out_maps.clone_from(&maps));
+    Ok(all)
 }
 
 pub fn run(args: &Args, json: bool) -> Result<()> {
-    let experiment = Experiment::Search(settings(args)?);
+    let k = args.k.iter().copied().sorted().dedup().map(Some).pad_using(1, |_| None).collect_vec();
     let names = ["task", "seed", "evaluations", "best return", "held out", "of states", "program"];
-    let (header, out) =
-        ((!json).then(|| table_row(names.map(String::from))), args.folder.out.as_deref());
-    runner::run_and_print(&experiment, &args.hardware, out, header, |results| {
-        print_table(&results.searches)
-    })
+    for (runs, &own) in experiments(args, &k)?.into_iter().zip(&k) {
+        let (mut header, mut out) = (table_row(names.map(String::from)), args.folder.out.clone());
+        if let Some(own) = own.filter(|_| k.len() > 1) {
+            header = format!("K = {own}\n{header}");
+            out = out.map(|out| folder_for_k(&out, own)).transpose()?;
+        }
+        let print = |results: &Results| print_table(&results.searches);
+        runner::run_and_print(
+            &Experiment::Search(runs),
+            &args.hardware,
+            out.as_deref(),
+            (!json).then_some(header),
+            print,
+        )?;
+    }
+    Ok(())
 }
 
 /// A row for each seed of one task, and one with their mean and standard error.

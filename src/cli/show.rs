@@ -1,27 +1,43 @@
 //! `karel-gpu show`.
 
-use super::input::Programs;
-use super::options::World;
-use super::output;
-use super::usage_error;
+use super::input::{self, Policy, Programs};
+use super::options::Worlds;
+use super::space::refuse_unless;
 use super::values::number;
-use anyhow::{Context, Result, ensure};
-use console::{Term, style};
+use super::{output, player, usage_error};
+use anyhow::{Context, Result, bail, ensure};
+use itertools::Itertools;
+use karel_gpu::engine::Device;
+use karel_gpu::experiment::{Experiment, Found, Setup};
+use karel_gpu::lang::Composition;
 use karel_gpu::report::{TraceRecord, write_gif};
-use karel_gpu::world::{Ending, Frame, Replay, Scene, Task};
+use karel_gpu::world::{Ending, Replay, Task};
 use std::path::PathBuf;
 use std::time::Duration;
 
+/// So many programs are scored at once, in the search for the best.
+const PART: usize = 256;
+
 #[derive(clap::Args)]
 pub struct Args {
-    /// A task's name or file
+    /// A task's name or file [default: the program's own, in a run folder or a table]
     #[arg(long, value_parser = Task::open)]
-    task: Task,
+    task: Option<Task>,
     #[command(flatten)]
     programs: Programs,
     /// Run the programs one after another in one world, as one policy
     #[arg(long)]
     compose: bool,
+    /// Which of several programs to show: its number from 1, `last` or `best` [default for a run
+    /// folder: best]
+    #[arg(long, value_name = "WHICH")]
+    pick: Option<Pick>,
+    /// Pick among the programs of this seed alone
+    #[arg(long, value_name = "N", value_parser = number::<u64>(0..=u64::MAX))]
+    seed: Option<u64>,
+    /// Show the state on which the program has its lowest return
+    #[arg(long, conflicts_with = "state")]
+    worst: bool,
     /// The number of the initial state, or of the map, counted from 0
     #[arg(long, value_name = "N", default_value_t = 0)]
     #[arg(value_parser = number::<u32>(0..=u32::MAX.into()))]
@@ -34,7 +50,28 @@ pub struct Args {
     #[arg(value_parser = number::<u64>(0..=60_000))]
     delay: u64,
     #[command(flatten)]
-    world: World,
+    worlds: Worlds,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Pick {
+    Number(usize),
+    Last,
+    Best,
+}
+
+impl std::str::FromStr for Pick {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        match text.to_lowercase().as_str() {
+            "last" => Ok(Self::Last),
+            "best" => Ok(Self::Best),
+            _ => number(1..=u32::MAX.into())(text)
+                .map(Self::Number)
+                .map_err(|_| "expected a number from 1, `last` or `best`"),
+        }
+    }
 }
 
 /// Keeps `--gif FILE`, taken for a flag and a file of programs, from overwriting that file.
@@ -43,12 +80,92 @@ fn gif_path(text: &str) -> Result<PathBuf, &'static str> {
     is_gif.then(|| text.into()).ok_or("expected the name of a file to write, ending in .gif")
 }
 
+/// The programs to pick from, and their task. Several are narrowed down to those of the task and seed that were given.
+fn candidates(args: &Args, run: Option<&Setup>) -> Result<(Task, Vec<Composition>)> {
+    let mut all: Vec<Policy> = args.programs.policies(args.compose, Found::All)?.try_collect()?;
+    ensure!(!all.is_empty(), "it holds no program");
+    if let Some(seed) = args.seed {
+        all.retain(|(_, origin)| origin.seed == Some(seed));
+        ensure!(!all.is_empty(), "it has no program with seed {seed}");
+    }
+    let own = |(_, origin): &Policy| input::own_task(origin, run);
+    let task = match args.task {
+        Some(task) => task,
+        None => {
+            match all.iter().map(own).process_results(|tasks| tasks.unique().collect_vec())?[..] {
+                [only] => only,
+                ref tasks => {
+                    return Err(usage_error(format!(
+                        "give --task: it has programs of {}",
+                        tasks.iter().join(", ")
+                    )));
+                }
+            }
+        }
+    };
+    // Programs that were all found on other tasks may be tried on this one.
+    let is_own = |policy: &Policy| own(policy).is_ok_and(|own| own == task);
+    if all.iter().any(is_own) {
+        all.retain(is_own);
+    }
+    Ok((task, all.into_iter().map(|(policy, _)| policy).collect()))
+}
+
+fn pick(mut all: Vec<Composition>, pick: Option<Pick>, setup: &Setup) -> Result<Composition> {
+    let count = all.len();
+    let index = match pick {
+        None if count > 1 => bail!(
+            "show replays one program, or with --compose one list, and this has {count}; choose with --pick"
+        ),
+        None | Some(Pick::Last) => count - 1,
+        Some(Pick::Number(number)) if number <= count => number - 1,
+        Some(Pick::Number(_)) => {
+            return Err(usage_error(format!("--pick must be from 1 to {count}")));
+        }
+        Some(Pick::Best) => {
+            let (mut engine, mut scores) =
+                (Device::cpu(None)?.engine(setup.problems()?.remove(0))?, Vec::new());
+            for part in all.chunks(PART) {
+                scores
+                    .extend(engine.evaluate_composed(part)?.into_iter().map(|result| result.score));
+            }
+            scores.iter().position_min_by(|a, b| b.cmp(a)).expect("there is a program")
+        }
+    };
+    Ok(all.swap_remove(index))
+}
+
+/// The number of the first state on which `program` has its lowest return.
+fn worst_state(program: &Composition, setup: &Setup) -> Result<u32> {
+    let mut engine = Device::cpu(None)?.engine(setup.problems()?.remove(0))?;
+    let worst = engine.evaluate_composed(std::slice::from_ref(program))?[0].worst_states().next();
+    let number = setup.first_state + worst.unwrap_or(0) as u32;
+    output::note(match worst {
+        Some(_) => {
+            format!("the worst of {} states is state {number}", engine.problem().states().len())
+        }
+        None => format!("the program solves all {} states", engine.problem().states().len()),
+    });
+    Ok(number)
+}
+
 pub fn run(args: &Args, json: bool) -> Result<()> {
-    let mut setup = args.world.options(&args.task.into())?.setup(&args.task.into(), None)?;
-    setup.states = 1;
+    let (experiment, name) = (args.programs.experiment()?, args.programs.name());
+    let run = experiment.as_ref().map(Experiment::setup);
+    let which = args.pick.or(run.map(|_| Pick::Best));
+    refuse_unless(
+        args.worst || which == Some(Pick::Best),
+        "--worst or --pick best is given",
+        &args.worlds.window(),
+    )?;
+    ensure!(!args.worlds.has_sizes(), usage_error("only eval takes several sizes"));
+    let (task, all) = candidates(args, run).with_context(|| name.clone())?;
+    let mut setup = args.worlds.setups(&task.into(), run)?.remove(0);
+    let program = &pick(all, which, &setup).context(name)?;
+    let number = if args.worst { worst_state(program, &setup)? } else { args.state };
     let index;
-    (index, setup.first_state) =
-        if setup.maps.is_some() { (args.state as usize, 0) } else { (0, args.state) };
+    (index, setup.first_state, setup.states) =
+        if setup.maps.is_some() { (number as usize, 0, 1) } else { (0, number, 1) };
     let problem = &setup.problems()?[0];
     let Some(state) = problem.states().get(index) else {
         let last = problem.states().len() - 1;
@@ -56,113 +173,26 @@ pub fn run(args: &Args, json: bool) -> Result<()> {
             "--state must be from 0 to {last}, the number of the last map"
         )));
     };
-    let (mut policies, name) = (args.programs.policies(args.compose)?, args.programs.name());
-    let mut next = || policies.next().transpose().with_context(|| name.clone());
-    let program = &next()?.with_context(|| format!("{name} is empty: it holds no program"))?;
-    ensure!(
-        next()?.is_none(),
-        "show replays one program, or with --compose one list, and {name} has more"
-    );
 
     let (replay, delay) =
         (Replay::composed(problem, program, state), Duration::from_millis(args.delay));
     match &args.gif {
         Some(path) => write_gif(&replay, path, delay)?,
         None if json => {}
-        None => output::rules(problem.rules()).and_then(|()| play(&replay, delay))?,
+        None => output::rules(problem.rules()).and_then(|()| player::play(&replay, delay))?,
     }
     if replay.trace().ending == Ending::CallLimit {
         output::note_call_limit(problem.task(), "this episode");
     }
     if json {
-        return output::json_line(&TraceRecord::new(problem, program, args.state, state, &replay));
+        return output::json_line(&TraceRecord::new(problem, program, number, state, &replay));
     }
     let (trace, line) = (replay.trace(), replay.last_line() + 1);
     let (actions, total) = (trace.outcome.actions, trace.outcome.to_f64());
+    let rule = replay.broken_rule().map(|rule| format!(" {rule}")).unwrap_or_default();
     let plural = if actions == 1 { "" } else { "s" };
     output::line(format_args!(
-        "Return {total:.4} after {actions} action{plural}. The episode ended at line {line} because {}.",
+        "Return {total:.4} after {actions} action{plural}. The episode ended at line {line} because {}.{rule}",
         trace.ending
     ))
-}
-
-/// Redraws in place on a terminal, and prints one frame after another anywhere else.
-fn play(replay: &Replay, delay: Duration) -> Result<()> {
-    let terminal = Term::stdout();
-    let mut drawn = 0;
-    replay.play(|frame| {
-        let mut lines = frame_lines(replay, &frame, terminal.size_checked());
-        if terminal.is_term() {
-            std::thread::sleep(if drawn > 0 { delay } else { Duration::ZERO });
-            terminal.move_cursor_up(drawn)?;
-            terminal.clear_to_end_of_screen()?;
-            drawn = lines.len();
-        } else {
-            lines.push(String::new());
-        }
-        output::line(lines.join("\n"))
-    })
-}
-
-/// The grid with the program beside it. On a `screen` of so many rows and columns, only the parts
-/// around the robot and the running statement that fit.
-fn frame_lines(replay: &Replay, frame: &Frame, screen: Option<(u16, u16)>) -> Vec<String> {
-    let (rows, columns) =
-        screen.map_or((usize::MAX, usize::MAX), |(r, c)| (usize::from(r).max(5) - 3, c.into()));
-    let around = |centre: usize, length: usize, room: usize| {
-        let start = centre.saturating_sub(room / 2).min(length.saturating_sub(room));
-        start..length.min(start.saturating_add(room))
-    };
-    let (size, robot) = (frame.scene.size(), frame.scene.robot());
-    let grid_columns = around(robot.column, size.width, columns / 3);
-    let grid_row = |row| {
-        grid_columns
-            .clone()
-            .flat_map(|column| [symbol(&frame.scene, row, column), ' '])
-            .collect::<String>()
-    };
-    let mut grid = around(robot.row, size.height, rows).map(grid_row);
-
-    let listing_line = |index: usize| {
-        let is_running = index == frame.line;
-        let text = format!(
-            "{}{:3} {}",
-            if is_running { "=>" } else { "  " },
-            index + 1,
-            replay.listing()[index]
-        );
-        if is_running { style(text).reverse().to_string() } else { text }
-    };
-    let mut listing = around(frame.line, replay.listing().len(), rows).map(listing_line);
-
-    let action = frame.step.map_or("start", |step| step.action.name());
-    let under = frame.scene.tile(robot.row, robot.column).markers;
-    let mut lines = vec![format!(
-        "Action {}: {action}. Return {:.4}. Markers under the robot: {under}",
-        frame.number, frame.total
-    )];
-    while let (left, right) = (grid.next(), listing.next())
-        && (left.is_some() || right.is_some())
-    {
-        let line = format!(
-            "{:1$} {2}",
-            left.unwrap_or_default(),
-            2 * grid_columns.len(),
-            right.unwrap_or_default()
-        );
-        lines.push(line.trim_end().into());
-    }
-    lines.iter().map(|line| console::truncate_str(line, columns, "").into()).collect()
-}
-
-fn symbol(scene: &Scene, row: usize, column: usize) -> char {
-    let (tile, robot) = (scene.tile(row, column), scene.robot());
-    match tile.markers {
-        _ if (row, column) == (robot.row, robot.column) => robot.heading.arrow(),
-        _ if tile.wall => tile.symbol.unwrap_or('#'),
-        _ if tile.food => '*',
-        0 if tile.special => tile.symbol.unwrap_or('+'),
-        0 => '.',
-        markers => char::from_digit(markers.into(), 10).unwrap_or('X'),
-    }
 }

@@ -161,6 +161,16 @@ impl Evaluation {
         self.endings.iter().filter(|&&ending| ending == Ending::CallLimit).count()
     }
 
+    /// The indices of the states with the lowest return, unless that is 1.
+    pub fn worst_states(&self) -> impl Iterator<Item = usize> {
+        let returns = self.outcomes.iter().map(|outcome| outcome.to_f64());
+        let lowest = returns.clone().fold(f64::INFINITY, f64::min);
+        returns
+            .enumerate()
+            .filter(move |&(_, value)| value == lowest && value < 1.0)
+            .map(|(index, _)| index)
+    }
+
     /// From one result per distinct state.
     fn spread(problem: &Problem, results: &[EpisodeResult]) -> Self {
         let outcome = |(state, &kind): (&crate::world::State, &usize)| {

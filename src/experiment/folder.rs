@@ -1,11 +1,11 @@
 //! Run folders: a manifest with an experiment's parameters, and its results. See docs/formats.md.
 
 use super::manifest::{FORMAT, MANIFEST_FILE, Manifest};
-use super::{Experiment, Results, SeedRun};
-use crate::Result;
+use super::{Experiment, Results, SeedRun, search_files};
 use crate::engine::Device;
 use crate::error::InFile;
 use crate::files::{Claim, check_same};
+use crate::{Error, Result};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -21,7 +21,8 @@ pub struct RunFolder {
 }
 
 impl RunFolder {
-    /// Makes a folder for `experiment`, or opens one that the same experiment has begun.
+    /// Makes a folder for `experiment`, or opens one that the same experiment has begun. A folder whose experiment has
+    /// fewer of its tasks, seeds, restarts or evaluations grows into it.
     ///
     /// # Errors
     /// If the folder holds other files or another experiment, is damaged, is in use, or cannot be
@@ -40,17 +41,25 @@ impl RunFolder {
         experiment.check()?;
         let claim = Claim::take(path, MANIFEST_FILE, FORMAT, &|notice| device.notify(notice))?;
         let identity = experiment.identity();
-        let manifest = match &claim.stored {
+        let mut manifest = match &claim.stored {
             Some(stored) => Manifest::from_json(stored).in_file(&path.join(MANIFEST_FILE))?,
             None => Manifest { device: first_device.into(), parameters: experiment.clone() },
         };
-        check_same(&manifest.parameters.identity(), &identity).in_file(path)?;
+        experiment.check_includes(&manifest.parameters).in_file(path)?;
         // All of it is read first, so that a damaged folder is left as it is.
-        let searches = Run::of(path, manifest.parameters.clone(), device)?.results.searches.into();
-        if claim.stored.as_ref().is_none_or(|stored| stored["format_version"] != FORMAT.version) {
+        let mut searches = Run::of(path, manifest.parameters.clone(), device)?.results.searches;
+        let grows = manifest.parameters.identity() != identity;
+        if grows {
+            experiment.make_room(&manifest.parameters, path, device)?;
+            searches = Run::of(path, experiment.clone(), device)?.results.searches;
+            manifest.parameters = experiment.clone();
+        }
+        if grows
+            || claim.stored.as_ref().is_none_or(|stored| stored["format_version"] != FORMAT.version)
+        {
             manifest.write(path)?;
         }
-        Ok(Self { path: path.to_owned(), identity, searches, claim })
+        Ok(Self { path: path.to_owned(), identity, searches: searches.into(), claim })
     }
 
     pub(super) fn check_holds(&self, experiment: &Experiment) -> Result<()> {
@@ -69,6 +78,47 @@ impl RunFolder {
     /// Where the folder is.
     pub fn path(&self) -> &Path {
         &self.path
+    }
+}
+
+/// Which of a run's programs are wanted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Found {
+    /// The last of each search or climb.
+    Best,
+    /// Each improvement of each search, or the last of each climb.
+    All,
+}
+
+impl Experiment {
+    /// The experiment of the run folder at `path`.
+    ///
+    /// # Errors
+    /// As for [`Run::read`].
+    pub fn read(path: &Path) -> Result<Self> {
+        Ok(Manifest::read(path)?.parameters)
+    }
+
+    /// The table in its run `folder` that lists the programs that were `found`.
+    ///
+    /// # Errors
+    /// If there is none yet, or this kind of experiment keeps no programs.
+    pub fn programs_file(&self, folder: &Path, found: Found) -> Result<PathBuf> {
+        let name = match (self, found) {
+            (Self::Search(_), Found::Best) => search_files::RESULTS_FILE,
+            (Self::Search(_), Found::All) => search_files::IMPROVEMENTS_FILE,
+            (Self::Sweep(_), _) => super::sweep::CLIMBS_FILE,
+            (Self::Similarity(_), _) => {
+                return Err(Error::file(folder, "a run of similarity keeps no programs"));
+            }
+        };
+        let missing = || {
+            Error::file(
+                folder,
+                format!("it has no {name} yet: run its command again to complete it"),
+            )
+        };
+        Some(folder.join(name)).filter(|path| path.exists()).ok_or_else(missing)
     }
 }
 

@@ -15,6 +15,11 @@ pub const FORMAT_VERSION: u32 = 2;
 pub(super) const FORMAT: Format = Format { name: "karel-gpu run folder", version: FORMAT_VERSION };
 pub(super) const MANIFEST_FILE: &str = "manifest.json";
 
+/// Whether `folder` has a manifest, sound or not.
+pub(crate) fn is_run_folder(folder: &Path) -> bool {
+    folder.join(MANIFEST_FILE).exists()
+}
+
 pub(super) struct Manifest {
     /// The one on which the run was begun.
     pub device: String,

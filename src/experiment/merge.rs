@@ -1,9 +1,10 @@
-//! Joining the folders of shards into the folder of the unsplit run.
+//! Joining the folders of shards, or of runs on other seeds or tasks, into the folder of one run.
 
 use super::manifest::Manifest;
 use super::{Experiment, Run, RunFolder, SeedRun};
 use crate::engine::Device;
-use crate::files::difference;
+use crate::error::InFile;
+use crate::files::{check_same, difference};
 use crate::{Error, Result};
 use itertools::Itertools;
 use std::collections::BTreeMap;
@@ -12,10 +13,11 @@ use std::path::Path;
 /// So many faults, or numbers of shards, are named.
 const NAMED: usize = 20;
 
-/// Writes the run whose shards are in `folders` to `out`, and leaves the shards as they are.
+/// Writes the run whose parts are in `folders` to `out`, and leaves the parts as they are. They are its shards, or
+/// whole runs that differ only in their seeds or tasks.
 ///
 /// # Errors
-/// If a shard is missing, repeated, unfinished or from another run; the message names each. Also
+/// If a part is missing, repeated, unfinished or from another run; the message names each. Also
 /// if a folder cannot be read, or `out` holds something else.
 pub fn merge(folders: &[impl AsRef<Path>], out: &Path) -> Result<Run> {
     let folders = folders.iter().map(AsRef::as_ref).collect_vec();
@@ -28,32 +30,127 @@ pub fn merge(folders: &[impl AsRef<Path>], out: &Path) -> Result<Run> {
     };
     let folders = folders.into_iter().filter(is_readable).collect_vec();
     let device = &Device::cpu(None)?;
-    let in_order = check(&folders, &manifests, faults, device)?;
+    let (whole, in_order) =
+        if manifests.iter().any(|manifest| manifest.parameters.shard().is_some()) {
+            let in_order = check_shards(&folders, &manifests, faults, device)?;
+            let mut whole = manifests[in_order[0].0].parameters.clone();
+            whole.set_shard(None);
+            (whole, in_order)
+        } else {
+            check_runs(&folders, &manifests, faults, device)?
+        };
 
-    let first = &manifests[in_order[0].0];
-    let mut whole = first.parameters.clone();
-    whole.set_shard(None);
-    let folder = RunFolder::begun_on(out, &whole, device, &first.device)?;
+    // Growing `out` would drop what it holds beyond the parts, or write over one of them.
+    if let Ok(stored) = Manifest::read(out) {
+        check_same(&stored.parameters.identity(), &whole.identity()).in_file(out)?;
+    }
+    let folder = RunFolder::begun_on(out, &whole, device, &manifests[in_order[0].0].device)?;
     match &whole {
         Experiment::Sweep(sweep) => {
-            let shards = in_order.iter().map(|&(index, _)| folders[index]).collect_vec();
-            sweep.merge(&shards, folder.path())?;
+            let parts = in_order.iter().map(|&(index, _)| folders[index]).collect_vec();
+            sweep.merge(&parts, folder.path())?;
         }
         Experiment::Search(runs) => {
             runs.merge(in_order.iter().flat_map(|(_, runs)| runs).collect(), folder.path())?;
         }
-        Experiment::Similarity(_) => unreachable!("it has no shards"),
+        Experiment::Similarity(_) => unreachable!("it has no parts"),
     }
     Run::of(out, whole, device)
 }
 
-/// Each shard's index in `folders` and its searches, unless there are `faults` already or it finds more.
-fn check(
+/// Each part's index in `folders`, and its searches.
+type Parts = Vec<(usize, Vec<SeedRun>)>;
+
+/// The experiment with the tasks and seeds of all `manifests`, unless there are `faults` already or it finds more.
+fn check_runs(
     folders: &[&Path],
     manifests: &[Manifest],
     mut faults: Vec<String>,
     device: &Device,
-) -> Result<Vec<(usize, Vec<SeedRun>)>> {
+) -> Result<(Experiment, Parts)> {
+    let Some(whole) = manifests.iter().map(|manifest| manifest.parameters.clone()).reduce(union)
+    else {
+        return Err(refusal(faults));
+    };
+    let (mut parts, mut owners) = (Parts::new(), BTreeMap::new());
+    for (index, (folder, Manifest { parameters, .. })) in folders.iter().zip(manifests).enumerate()
+    {
+        let name = folder.display();
+        if let Experiment::Similarity(_) = parameters {
+            faults.push(format!("{name} is a run of similarity, which has no parts"));
+        } else if let Some(what) =
+            difference(&parameters.identity(), &whole.on_units_of(parameters).identity())
+        {
+            faults.push(format!(
+                "{name} is foreign: it differs from {} in {what}",
+                folders[0].display()
+            ));
+        } else {
+            let run = Run::of(folder, parameters.clone(), device)?;
+            faults.extend(
+                (!run.is_complete).then(|| format!("{name} is unfinished: run its command again")),
+            );
+            let repeated = units(parameters)
+                .filter_map(|unit| Some((owners.insert(unit.clone(), index)?, unit)));
+            if let Some((earlier, unit)) = repeated.last() {
+                faults.push(format!(
+                    "{unit} is repeated: in {} and {name}",
+                    folders[earlier].display()
+                ));
+            }
+            parts.push((index, run.results.searches));
+        }
+    }
+    if faults.is_empty() {
+        faults.extend(
+            units(&whole)
+                .filter(|unit| !owners.contains_key(unit))
+                .map(|unit| format!("no folder has {unit}")),
+        );
+    }
+    if faults.is_empty() { Ok((whole, parts)) } else { Err(refusal(faults)) }
+}
+
+/// Names each task of a sweep, or each task and seed of a search.
+fn units(experiment: &Experiment) -> impl Iterator<Item = String> {
+    let seeds = match experiment {
+        Experiment::Search(runs) => {
+            runs.seeds.iter().map(|seed| format!("seed {seed} of ")).collect()
+        }
+        _ => vec![String::new()],
+    };
+    experiment
+        .setup()
+        .tasks
+        .iter()
+        .cartesian_product(seeds)
+        .map(|(task, seed)| format!("{seed}{task}"))
+}
+
+/// The `first` experiment, with the tasks and seeds of the `other` too.
+fn union(mut first: Experiment, other: Experiment) -> Experiment {
+    if let (Experiment::Search(runs), Experiment::Search(other)) = (&mut first, &other) {
+        runs.seeds = runs.seeds.iter().merge(&other.seeds).dedup().copied().collect();
+    }
+    let (setup, other) = (first.setup_mut(), other.setup());
+    for &task in &other.tasks {
+        if setup.tasks.iter().all(|known| known.name() != task.name()) {
+            setup.tasks.push(task);
+            setup.sizes.insert(task, other.size(task));
+            // Only the default limit differs between tasks.
+            setup.max_calls.take_if(|&mut limit| limit != other.call_limit(task));
+        }
+    }
+    first
+}
+
+/// The shards in order, unless there are `faults` already or it finds more.
+fn check_shards(
+    folders: &[&Path],
+    manifests: &[Manifest],
+    mut faults: Vec<String>,
+    device: &Device,
+) -> Result<Parts> {
     let identity = |Manifest { parameters, .. }: &Manifest| {
         let mut identity = parameters.identity();
         identity["shards"] = parameters.shard()?.count().into();
@@ -63,11 +160,12 @@ fn check(
     let identities = manifests.iter().map(identity).collect_vec();
     // The run that most folders belong to decides which are foreign.
     let counts = identities.iter().flatten().counts();
-    let Some(run) = identities.iter().flatten().rev().max_by_key(|identity| counts[identity])
-    else {
-        faults.push("no folder was run as a shard".into());
-        return Err(refusal(faults));
-    };
+    let run = identities
+        .iter()
+        .flatten()
+        .rev()
+        .max_by_key(|identity| counts[identity])
+        .expect("one is a shard");
 
     let (mut found, mut count) = (BTreeMap::<u32, (usize, _)>::new(), 0);
     for (index, (folder, identity)) in folders.iter().zip(&identities).enumerate() {

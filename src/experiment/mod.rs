@@ -15,6 +15,7 @@
 
 mod convergence;
 mod folder;
+mod growth;
 mod held_out;
 #[cfg(test)]
 mod interruptions;
@@ -37,14 +38,15 @@ mod stored;
 mod sweep;
 
 pub use convergence::{Convergence, TABLE_TARGETS, TARGETS};
-pub use folder::{Run, RunFolder};
+pub use folder::{Found, Run, RunFolder};
 pub use held_out::HELD_OUT_STATES;
 pub use manifest::FORMAT_VERSION;
+pub(crate) use manifest::is_run_folder;
 pub use merge::merge;
 pub use options::{SearchOptions, SweepOptions, WorldOptions};
 pub use profile::{MAX_PROFILED_RESTARTS, Measurement, Profiler};
 pub use recorder::{Recorder, Recording};
-pub use search_runs::{MAX_SEEDS, SearchRuns};
+pub use search_runs::{MAX_SEEDS, SearchRuns, folder_for_k};
 pub use seed_run::{PolicyReturn, SeedRun, Step};
 pub use selftest::{Check, MAIN_JOB_RESTARTS, SelfTest, Timing};
 pub use setup::Setup;
@@ -101,6 +103,8 @@ pub struct Progress {
     pub done: f64,
     /// The evaluations made, counted as a sequential search would, without those of earlier runs.
     pub evaluations: u64,
+    /// The best return so far, if the experiment looks for one.
+    pub best_return: Option<f64>,
     /// What the engine really ran.
     pub work: Work,
 }
@@ -131,6 +135,14 @@ impl Experiment {
             Self::Sweep(sweep) => &sweep.setup,
             Self::Search(runs) => &runs.setup,
             Self::Similarity(similarity) => &similarity.setup,
+        }
+    }
+
+    fn setup_mut(&mut self) -> &mut Setup {
+        match self {
+            Self::Sweep(sweep) => &mut sweep.setup,
+            Self::Search(runs) => &mut runs.setup,
+            Self::Similarity(similarity) => &mut similarity.setup,
         }
     }
 
@@ -294,4 +306,8 @@ fn discarding_if_wrong<T>(result: Result<T>, discard: impl FnOnce() -> Result<()
         discard()?;
     }
     result
+}
+
+fn higher(a: Option<f64>, b: Option<f64>) -> Option<f64> {
+    a.into_iter().chain(b).reduce(f64::max)
 }

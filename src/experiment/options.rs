@@ -5,7 +5,7 @@ use crate::Result;
 use crate::error::refuse_unless;
 use crate::lang::Program;
 use crate::search::{AnyMethod, HillClimbing, Search, SpaceOptions};
-use crate::world::{Maps, Rules, Size, TaskList};
+use crate::world::{Maps, Rules, Size, Task, TaskList};
 
 /// The states of a sweep, as in the thesis's Figure 4.4.
 const SWEEP_STATES: u32 = 32;
@@ -40,6 +40,26 @@ impl WorldOptions {
         let drawn: Option<Vec<u32>> = tasks.iter().map(|task| task.drawn_states()).collect();
         let drawn = drawn.and_then(|counts| counts.into_iter().max());
         self.apply(Setup::new(&tasks, drawn.or(states).unwrap_or(self.rules.states())))
+    }
+
+    /// These options, with what they leave out as a `run` has had it on `task`. The rules stay as they are.
+    #[must_use]
+    pub fn or_as_in(mut self, run: &Setup, task: Task) -> Self {
+        let has_states = self.size.is_some() || self.states.is_some() || self.first_state != 0;
+        if self.maps.is_none() && !has_states {
+            self.maps.clone_from(&run.maps);
+        }
+        if self.maps.is_none() && run.maps.is_none() {
+            self.size = self.size.or(run.sizes.get(&task).copied());
+            self.states = self.states.or(Some(run.states));
+            self.first_state =
+                if self.first_state == 0 { run.first_state } else { self.first_state };
+        }
+        // A limit that was the default of the run's grid gives way to that of the new grid.
+        let default = Setup { max_calls: None, ..run.clone() }.call_limit(task);
+        self.max_calls = self.max_calls.or(run.max_calls.filter(|&limit| limit != default));
+        self.crashable |= run.crashable;
+        self
     }
 
     /// The set-up of a sweep. Fails like [`Self::setup`].

@@ -2,6 +2,7 @@
 
 use super::seed_run::{PolicyReturn, SeedRun, Step};
 use crate::engine::{Device, Engine, Evaluation};
+use crate::error::InFile;
 use crate::files::{self, Log, read_csv, read_rows, write_csv};
 use crate::lang::Composition;
 use crate::search::Search;
@@ -12,8 +13,8 @@ use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-const RESULTS_FILE: &str = "results.csv";
-const IMPROVEMENTS_FILE: &str = "improvements.csv";
+pub(super) const RESULTS_FILE: &str = "results.csv";
+pub(super) const IMPROVEMENTS_FILE: &str = "improvements.csv";
 /// The most episodes whose outcomes are held at once.
 const EPISODES_AT_ONCE: usize = 1 << 20;
 /// A spreadsheet may have saved a return with just two decimals.
@@ -73,8 +74,12 @@ impl SeedLog {
         self.steps.last().expect("a search finds at least one program")
     }
 
+    pub fn is_solved(&self) -> bool {
+        self.best().best_reward == 1.0
+    }
+
     pub fn evaluations(&self, budget: u64) -> u64 {
-        if self.best().best_reward == 1.0 { self.best().num_evaluations } else { budget }
+        if self.is_solved() { self.best().num_evaluations } else { budget }
     }
 }
 
@@ -84,6 +89,17 @@ fn seed_file(folder: &Path, task: Task, seed: u64) -> PathBuf {
 
 fn policy_file(folder: &Path, task: Task, seed: u64) -> PathBuf {
     folder.join(task.name()).join(format!("policy_{seed}.csv"))
+}
+
+/// Holds a search that a smaller budget has ended, until it has been run with the larger one.
+fn earlier_file(folder: &Path, task: Task, seed: u64) -> PathBuf {
+    folder.join(task.name()).join(format!("earlier_budget_{seed}.csv"))
+}
+
+/// Has a finished search run again, and keeps its log meanwhile.
+pub(super) fn set_aside(folder: &Path, task: Task, seed: u64) -> Result<()> {
+    let log = seed_file(folder, task, seed);
+    std::fs::rename(&log, earlier_file(folder, task, seed)).in_file(&log)
 }
 
 /// Holds a task's unfinished searches.
@@ -219,6 +235,7 @@ pub(super) fn write_summaries(folder: &Path, tasks: &[Task], mut all: Vec<&SeedR
     for runs in all.chunk_by(|a, b| a.task == b.task) {
         let findings = runs.iter().map(|run| Finding::new(run.task, run.seed, run.best()));
         write_csv(&findings_file(folder, runs[0].task), findings)?;
+        runs.iter().try_for_each(|run| files::remove(&earlier_file(folder, run.task, run.seed)))?;
     }
     let improvements = all.iter().flat_map(|&&SeedRun { task, seed, ref steps, .. }| {
         steps.iter().map(move |step| ImprovementRow {

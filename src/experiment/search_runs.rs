@@ -3,7 +3,7 @@
 use super::search_files::{self, SeedLog, SeedWriter, evaluate_in_parts};
 use super::seed_run::{PolicyReturn, SeedRun, Step};
 use super::snapshot::Snapshots;
-use super::{Job, Progress, RunFolder, Setup, Shard, discarding_if_wrong};
+use super::{Job, Progress, RunFolder, Setup, Shard, discarding_if_wrong, higher};
 use crate::engine::Device;
 use crate::error::check_count;
 use crate::search::{Search, SearchResult};
@@ -11,7 +11,7 @@ use crate::world::{Maps, Problem, Task};
 use crate::{Error, Result};
 use itertools::Itertools;
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// The most seeds that an experiment may have.
 pub const MAX_SEEDS: u64 = 100_000;
@@ -169,12 +169,14 @@ impl SearchRuns {
             self.search.resume(missing, snapshots.read().as_deref(), engine.as_mut())?;
 
         let (resumed, mut of_finished) = (searches.evaluations(), 0);
+        let mut best_return = logs.values().map(|log| log.best().best_reward).reduce(f64::max);
         while let Some(finished) = searches.advance(engine.as_mut())? {
             job.check_claim()?;
             for result in finished {
                 of_finished += result.evaluations;
                 let (seed, log) = (result.seed, log_of(result));
                 writer.as_mut().map(|writer| writer.write(seed, &log)).transpose()?;
+                best_return = higher(best_return, Some(log.best().best_reward));
                 logs.insert(seed, log);
             }
             snapshots.keep(|| searches.snapshot().map(Some))?;
@@ -183,7 +185,8 @@ impl SearchRuns {
             let (done, evaluations) =
                 ((logs.len() as f64 + running) / seeds, searches.evaluations());
             let evaluations = evaluations.saturating_sub(resumed);
-            job.tell(Progress { done, evaluations, work: engine.work() })?;
+            best_return = higher(best_return, searches.best_return());
+            job.tell(Progress { done, evaluations, best_return, work: engine.work() })?;
         }
         snapshots.remove()
     }
@@ -210,4 +213,18 @@ pub(super) fn log_of(result: SearchResult) -> SeedLog {
     };
     let steps = result.improvements.into_iter().map(step).collect();
     SeedLog { steps, policy_returns: result.rounds.into_iter().map(round).collect() }
+}
+
+/// Where the search with one of several values of `k` is kept, if they are all to be kept in `out`.
+///
+/// # Errors
+/// If `out` is a run folder itself.
+pub fn folder_for_k(out: &Path, k: u32) -> Result<PathBuf> {
+    if super::is_run_folder(out) {
+        return Err(Error::file(
+            out,
+            "it holds a single run, and several values of K need a folder for their own folders",
+        ));
+    }
+    Ok(out.join(format!("k_{k}")))
 }

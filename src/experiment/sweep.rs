@@ -1,9 +1,9 @@
 //! The convergence sweep of the thesis's Figures 4.4 and 4.5.
 
 use super::snapshot::Snapshots;
-use super::{Convergence, Job, Progress, Setup, Shard, discarding_if_wrong};
+use super::{Convergence, Job, Progress, Setup, Shard, discarding_if_wrong, higher};
 use crate::error::check_count;
-use crate::files::{Log, read_log, write_grouped};
+use crate::files::{Log, column_names, read_log, write_grouped};
 use crate::lang::Program;
 use crate::search::{AnyMethod, Climb, Climbing, HillClimbing, SpaceSettings};
 use crate::world::{Score, Task};
@@ -20,7 +20,7 @@ use std::path::Path;
 /// The most climbs that a sweep may have.
 pub const MAX_RESTARTS: u64 = 1_000_000_000;
 
-const CLIMBS_FILE: &str = "climbs.csv";
+pub(super) const CLIMBS_FILE: &str = "climbs.csv";
 
 /// Independent climbs from random programs, for each task and K.
 #[derive(Clone, Debug)]
@@ -43,6 +43,9 @@ pub struct Sweep {
     /// Runs just this stretch of each task's climbs.
     pub shard: Option<Shard>,
 }
+
+/// The fields of a [`Row`].
+const COLUMNS: usize = 8;
 
 /// A row of climbs.csv.
 #[derive(Serialize, Deserialize)]
@@ -113,15 +116,33 @@ impl Sweep {
         if self.method.describe(self.setup.first_task()).has_prefixes { self.k.len() } else { 1 }
     }
 
-    /// Writes the rows of all `shards`, which are in order, as one run would have.
-    pub(super) fn merge(&self, shards: &[&Path], out: &Path) -> Result<()> {
-        let (per_pass, tasks) = (self.per_pass(), &self.setup.tasks);
-        let pass_of = |row: &Row| {
-            let task = tasks.iter().position(|task| task.name() == row.task)?;
-            Some((task, self.k.binary_search(&row.k).ok()? / per_pass))
-        };
-        let logs = shards.iter().map(|shard| shard.join(CLIMBS_FILE)).collect_vec();
-        write_grouped::<Row, _>(&logs, &out.join(CLIMBS_FILE), pass_of)
+    /// The task and the pass in which a fresh run writes a `row`.
+    fn pass_of(&self, row: &Row) -> Option<(usize, usize)> {
+        let task = self.setup.tasks.iter().position(|task| task.name() == row.task)?;
+        Some((task, self.k.binary_search(&row.k).ok()? / self.per_pass()))
+    }
+
+    /// Writes the rows of all `parts`, which are in order, as one run would have.
+    pub(super) fn merge(&self, parts: &[&Path], out: &Path) -> Result<()> {
+        let logs = parts.iter().map(|part| part.join(CLIMBS_FILE)).collect_vec();
+        write_grouped(&logs, &out.join(CLIMBS_FILE), |row| self.pass_of(row))
+    }
+
+    /// A run that has grown has its new rows at the end. They take their places once the last task is done.
+    fn put_in_order(&self, folder: &Path) -> Result<()> {
+        let (path, mut last) = (folder.join(CLIMBS_FILE), None);
+        for row in read_log::<Row>(&path)? {
+            let pass = self.pass_of(&row?);
+            if pass < std::mem::replace(&mut last, pass) {
+                // Columns that the user has added would be lost.
+                return if column_names(&path)?.len() == COLUMNS {
+                    self.merge(&[folder], folder)
+                } else {
+                    Ok(())
+                };
+            }
+        }
+        Ok(())
     }
 
     pub(super) fn check(&self) -> Result<()> {
@@ -178,12 +199,17 @@ impl Sweep {
         let mut log = folder.map(|folder| Log::new(folder.join(CLIMBS_FILE)));
         let snapshot_file = format!("progress-{}.cbor", job.problem.task());
         let mut snapshots = Snapshots::new(folder.map(|folder| folder.join(snapshot_file)));
+        let is_last = self.setup.tasks.last() == Some(&job.problem.task());
         let climbed = self.complete(job, &mut tallies, log.as_mut(), &mut snapshots);
         discarding_if_wrong(climbed, || {
             snapshots.remove()?;
             log.map_or(Ok(()), Log::discard)
         })?;
-        snapshots.remove().map(|()| tallies)
+        snapshots.remove()?;
+        folder
+            .filter(|_| is_last)
+            .map_or(Ok(()), |folder| self.put_in_order(folder))
+            .map(|()| tallies)
     }
 
     /// Runs the climbs that the `tallies` lack.
@@ -197,7 +223,7 @@ impl Sweep {
         let mut engine = job.device.engine(job.problem.clone())?;
         let (share, per_pass) = (self.own_climbs(), self.per_pass());
         let passes = (self.k.len() / per_pass) as f64;
-        let mut earlier_evaluations = 0;
+        let (mut earlier_evaluations, mut best_return) = (0, None);
         for (pass, tallies) in tallies.chunks_mut(per_pass).enumerate() {
             let mut next =
                 share.start + tallies.iter().map(Convergence::restarts).min().unwrap_or(0);
@@ -213,6 +239,7 @@ impl Sweep {
                 waiting.extend(finished.into_iter().map(|climb| (climb.number, climb)));
                 while let Some(climb) = waiting.remove(&next) {
                     record(&climb, share.start, tallies, log.as_deref_mut());
+                    best_return = higher(best_return, Some(climb.best().score.to_f64()));
                     next += 1;
                 }
                 log.as_deref_mut().map(Log::flush).transpose()?;
@@ -225,7 +252,7 @@ impl Sweep {
                     / (share.end - share.start) as f64;
                 let evaluations = earlier_evaluations + climbs.evaluations();
                 let done = (pass as f64 + finished) / passes;
-                job.tell(Progress { done, evaluations, work: engine.work() })?;
+                job.tell(Progress { done, evaluations, best_return, work: engine.work() })?;
             }
             earlier_evaluations += climbs.evaluations();
         }

@@ -9,7 +9,7 @@ mod table;
 pub use folder::{Claim, Format, check_same, difference};
 pub use grouped::write_grouped;
 pub use log::Log;
-pub use table::{read_csv, read_log, read_rows, write_csv};
+pub use table::{column_names, read_csv, read_fields, read_log, read_rows, write_csv};
 
 use crate::Result;
 use crate::error::InFile;

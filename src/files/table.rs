@@ -49,8 +49,21 @@ pub fn read_log<T: DeserializeOwned>(path: &Path) -> Result<impl Iterator<Item =
     Ok(rows.filter_map(Result::transpose))
 }
 
+/// Every row of a file that may lack a header, with its line. The first is in lower case.
+pub fn read_fields(path: &Path) -> Result<Vec<(u64, StringRecord)>> {
+    let (columns, records) = open(path, b"")?;
+    let rows = std::iter::once(Ok((1, columns.tidy(columns.names.clone())))).chain(records.map(
+        |record| {
+            let record = record.in_file(path)?;
+            Ok((line(&record), columns.tidy(record)))
+        },
+    ));
+    rows.filter(|row| !row.as_ref().is_ok_and(|(_, fields)| fields.as_slice().trim().is_empty()))
+        .collect()
+}
+
 /// The names in a file's header, in lower case.
-pub(super) fn column_names(path: &Path) -> Result<StringRecord> {
+pub fn column_names(path: &Path) -> Result<StringRecord> {
     Ok(open(path, b"")?.0.names)
 }
 
@@ -77,28 +90,34 @@ fn open(
 }
 
 impl Columns {
+    fn tidy(&self, record: StringRecord) -> StringRecord {
+        if self.has_decimal_commas || record.iter().any(|field| field != field.trim()) {
+            return record.iter().map(|field| field.trim().replace(',', ".")).collect();
+        }
+        record
+    }
+
     /// `None` for an empty row.
     fn read<T: DeserializeOwned>(
         &self,
         record: csv::Result<StringRecord>,
     ) -> Result<Option<T>, String> {
-        let mut record = record.map_err(|error| error.to_string())?;
+        let record = record.map_err(|error| error.to_string())?;
         let (line, fields, columns) = (line(&record), record.len(), self.names.len());
         if record.as_slice().trim().is_empty() {
             return Ok(None);
         } else if fields != columns {
             return Err(format!("line {line} has {fields} fields, and the header has {columns}"));
         }
-        if self.has_decimal_commas || record.iter().any(|field| field != field.trim()) {
-            record = record.iter().map(|field| field.trim().replace(',', ".")).collect();
-        }
-        record.deserialize(Some(&self.names)).map(Some).map_err(|error| match error.kind() {
-            csv::ErrorKind::Deserialize { err, .. } => {
-                let column =
-                    err.field().map(|index| format!(", `{}`", &self.names[index as usize]));
-                format!("line {line}{}: {}", column.unwrap_or_default(), err.kind())
+        self.tidy(record).deserialize(Some(&self.names)).map(Some).map_err(|error| {
+            match error.kind() {
+                csv::ErrorKind::Deserialize { err, .. } => {
+                    let column =
+                        err.field().map(|index| format!(", `{}`", &self.names[index as usize]));
+                    format!("line {line}{}: {}", column.unwrap_or_default(), err.kind())
+                }
+                _ => error.to_string(),
             }
-            _ => error.to_string(),
         })
     }
 }

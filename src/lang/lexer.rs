@@ -80,10 +80,17 @@ fn ends_comment(c: char) -> bool {
 
 /// Whether `DEF run` stands anywhere in the text, even in a comment.
 pub(super) fn holds_program(text: &str) -> bool {
-    let starts = text.match_indices(['D', 'd']).map(|(at, _)| word(&text[at..]));
-    starts.flatten().any(|(token, after)| {
-        token == Token::Keyword(Keyword::Def)
-            && word(skip_space(after)).is_some_and(|found| found.0 == Token::Keyword(Keyword::Run))
+    program_starts(text).next().is_some()
+}
+
+/// The bytes at which it does.
+pub(super) fn program_starts(text: &str) -> impl Iterator<Item = usize> {
+    text.match_indices(['D', 'd']).map(|(at, _)| at).filter(|&at| {
+        word(&text[at..]).is_some_and(|(token, after)| {
+            token == Token::Keyword(Keyword::Def)
+                && word(skip_space(after))
+                    .is_some_and(|next| next.0 == Token::Keyword(Keyword::Run))
+        })
     })
 }
 

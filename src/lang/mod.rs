@@ -41,7 +41,6 @@ mod sampler;
 mod spool;
 mod syntax;
 mod syntax_error;
-mod table;
 mod token_ids;
 #[cfg_attr(not(feature = "latent"), expect(dead_code))]
 pub(crate) mod vocabulary;
@@ -53,7 +52,9 @@ pub use grammar_file::MAX_GRAMMAR_MIB;
 pub use mutation::Mutation;
 pub use neighbourhood::Neighbourhood;
 pub use program::{MAX_NESTING, MAX_TOKENS, Program};
-pub use reader::{parse_programs, read_compositions, read_programs};
+pub use reader::{
+    Origin, ProgramFormat, parse_programs, read_compositions, read_policies, read_programs,
+};
 pub use sampler::Sampler;
 pub use spool::Spool;
 pub use syntax::{Action, Condition, Perception, Statement};

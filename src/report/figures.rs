@@ -1,27 +1,30 @@
 //! The data of a report's figures.
 
 use super::Named;
+use super::curves::{self, Contender};
 use super::summary::tasks;
 use crate::experiment::{Estimate, SimilarityPoint};
 use crate::world::Task;
+use itertools::Itertools;
 use std::io::{self, Write};
 
 const LEARNING: &str = "learning-curves";
+const AGAINST: &str = "by-setting";
 const CONVERGENCE: &str = "convergence";
 const SIMILARITY: &str = "similarity";
 pub const PROFILE: &str = "profile";
 pub const TRAINING_LOSSES: &str = "training-losses";
 pub const TRAINING_SHARES: &str = "training-shares";
 /// The file names of all kinds of figure.
-pub const NAMES: [&str; 6] =
-    [LEARNING, CONVERGENCE, SIMILARITY, PROFILE, TRAINING_LOSSES, TRAINING_SHARES];
+pub const NAMES: [&str; 7] =
+    [LEARNING, AGAINST, CONVERGENCE, SIMILARITY, PROFILE, TRAINING_LOSSES, TRAINING_SHARES];
 
 const POINTS_PER_DECADE: f64 = 30.0;
 
 pub struct Figure {
     pub name: &'static str,
     pub caption: &'static str,
-    pub x_label: &'static str,
+    pub x_label: String,
     pub y_label: &'static str,
     pub x_axis: Axis,
     pub y_axis: Axis,
@@ -37,6 +40,8 @@ pub enum Axis {
     Unit,
     /// Whole numbers from 1.
     Counting,
+    /// Any numbers.
+    Linear,
     /// A log scale.
     Log,
 }
@@ -46,6 +51,16 @@ pub struct Series {
     pub label: String,
     /// One for each panel; empty where the series has no data.
     pub curves: Vec<Vec<Point>>,
+    pub marks: Marks,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Marks {
+    Line,
+    /// A line with a dot at each point.
+    Dotted,
+    /// Just rings with error bars, in the colour of the series with this index.
+    Beside(usize),
 }
 
 #[derive(Clone, Copy)]
@@ -66,43 +81,111 @@ impl Point {
     }
 }
 
-pub fn figures(runs: &[Named]) -> [Figure; 3] {
-    [learning(runs), convergence(runs), similarity(runs)]
+pub fn figures(runs: &[Named], contenders: &[Contender]) -> [Figure; 4] {
+    [learning(contenders), against(runs), convergence(runs), similarity(runs)]
 }
 
 fn names(tasks: &[Task]) -> Vec<String> {
     tasks.iter().map(Task::to_string).collect()
 }
 
-fn learning(runs: &[Named]) -> Figure {
-    let runs = runs.iter().filter(|named| !named.run.results.searches.is_empty());
-    let tasks = tasks(runs.clone());
-    let series = |named: &Named| {
+fn learning(all: &[Contender]) -> Figure {
+    let (runs, tasks) = (all.iter().filter(|run| !run.tasks.is_empty()), curves::tasks(all));
+    let series = |run: &Contender| {
         let rising = (0..).map(|i| 10f64.powf(f64::from(i) / POINTS_PER_DECADE).round() as u64);
-        let mut marks: Vec<u64> =
-            rising.take_while(|&mark| mark < named.budget()).chain([named.budget()]).collect();
-        marks.dedup();
-        let curve = |&task: &Task| {
+        let marks =
+            rising.take_while(|&mark| mark < run.budget).chain([run.budget]).dedup().collect_vec();
+        let curve = |task: &&str| {
             // A search whose first decodes were invalid has no best return yet.
-            let first = named.searches(task).map(|run| run.steps[0].num_evaluations).max();
-            let estimates = marks
-                .iter()
-                .filter(|&&mark| Some(mark) >= first)
-                .map(|&mark| (mark as f64, named.best_after(task, mark)));
-            estimates.filter(|(_, e)| e.count() > 0).map(|(x, e)| Point::mean(x, e)).collect()
+            let first = run.curves(task).iter().map(|curve| curve.0[0].0).max();
+            let marks = marks.iter().filter(|&&mark| first.is_some_and(|first| mark >= first));
+            marks.map(|&mark| Point::mean(mark as f64, run.best_after(task, mark))).collect()
         };
-        Series { label: named.name.clone(), curves: tasks.iter().map(curve).collect() }
+        Series {
+            label: run.name.clone(),
+            curves: tasks.iter().map(curve).collect(),
+            marks: Marks::Line,
+        }
+    };
+    let published = |(index, run): (usize, &Contender)| {
+        let curve = |task: &&str| {
+            let points =
+                run.published.iter().filter(|point| point.0 == *task && point.1 <= run.budget);
+            points
+                .map(|&(_, at, y, error)| Point {
+                    x: at as f64,
+                    y,
+                    band: Some((y - 1.96 * error, y + 1.96 * error)),
+                })
+                .collect()
+        };
+        let (label, curves) =
+            (format!("{}, published", run.name), tasks.iter().map(curve).collect());
+        (!run.published.is_empty()).then_some(Series { label, curves, marks: Marks::Beside(index) })
     };
     Figure {
         name: LEARNING,
         caption: "The best return found so far: mean over seeds, with a 95% confidence band.",
-        x_label: "Evaluations",
+        x_label: "Evaluations".into(),
         y_label: "Best return",
         x_axis: Axis::Log,
         y_axis: Axis::Unit,
         columns: ["task", "evaluations", "mean_return"],
+        panels: tasks.iter().map(|&task| task.into()).collect(),
+        series: runs.clone().map(series).chain(runs.enumerate().filter_map(published)).collect(),
+    }
+}
+
+/// It has no series unless the `runs` differ in just one number.
+fn against(runs: &[Named]) -> Figure {
+    let (setting, numbers) = super::settings::sole_number(runs).unwrap_or_default();
+    let (tasks, rising) =
+        (tasks(runs), numbers.iter().zip(runs).sorted_by(|a, b| a.0.total_cmp(b.0)));
+    let series = |label: String, estimate: &dyn Fn(&Named, Task) -> Estimate| {
+        let curve = |&task: &Task| {
+            let estimates = rising.clone().map(|(&x, run)| (x, estimate(run, task)));
+            estimates
+                .filter(|(_, estimate)| estimate.count() > 0)
+                .map(|(x, estimate)| Point::mean(x, estimate))
+                .collect()
+        };
+        Series { label, curves: tasks.iter().map(curve).collect(), marks: Marks::Dotted }
+    };
+    let mut all = vec![
+        series("Searched states".into(), &|run, task| {
+            run.searches(task).map(|run| run.best().best_reward).collect()
+        }),
+        series("Held-out states".into(), &|run, task| {
+            run.searches(task).filter_map(|run| run.held_out_return).collect()
+        }),
+    ];
+    let ks = runs.iter().flat_map(|named| &named.run.results.convergence).map(|tally| tally.k());
+    // If K is the number, each run has one of its own.
+    for k in ks.map(|k| Some(k).filter(|_| setting != "k")).sorted().dedup() {
+        all.push(series(k.map_or("Climbs".into(), |k| format!("K = {k}")), &|named, task| {
+            let mut tallies = named.run.results.convergence.iter();
+            let own =
+                tallies.find(|tally| tally.task() == task && k.is_none_or(|k| k == tally.k()));
+            own.map(|tally| tally.returns()).unwrap_or_default()
+        }));
+    }
+    all.retain(|series| series.curves.iter().any(|curve| !curve.is_empty()));
+    let is_wide = numbers
+        .iter()
+        .copied()
+        .minmax()
+        .into_option()
+        .is_some_and(|(least, most)| least > 0.0 && most >= 20.0 * least);
+    Figure {
+        name: AGAINST,
+        caption: "The final return against the one setting in which the runs differ: the mean, with a 95% confidence band.",
+        x_label: super::label(&setting, true),
+        y_label: "Final return",
+        x_axis: if is_wide { Axis::Log } else { Axis::Linear },
+        y_axis: Axis::Unit,
+        columns: ["task", "value", "mean_return"],
         panels: names(&tasks),
-        series: runs.map(series).collect(),
+        series: all,
     }
 }
 
@@ -125,13 +208,17 @@ fn convergence(runs: &[Named]) -> Figure {
             let needs_name = runs.len() > 1 || !named.run.is_complete;
             let label =
                 if needs_name { format!("{}, K = {k}", named.name) } else { format!("K = {k}") };
-            series.push(Series { label, curves: tasks.iter().map(curve).collect() });
+            series.push(Series {
+                label,
+                curves: tasks.iter().map(curve).collect(),
+                marks: Marks::Line,
+            });
         }
     }
     Figure {
         name: CONVERGENCE,
         caption: "The share of climbs that end at or above a return, with a 95% confidence band.",
-        x_label: "Target return",
+        x_label: "Target return".into(),
         y_label: "Convergence rate",
         x_axis: Axis::Unit,
         y_axis: Axis::Unit,
@@ -150,12 +237,12 @@ fn similarity(runs: &[Named]) -> Figure {
             curve(|p| Point::mean(p.mutations.into(), p.similarity)),
             curve(|p| Point::share(p.mutations.into(), p.identity_rate)),
         ];
-        Series { label: named.name.clone(), curves }
+        Series { label: named.name.clone(), curves, marks: Marks::Line }
     };
     Figure {
         name: SIMILARITY,
         caption: "How like its start a chain of mutations is: mean over chains, with a 95% confidence band.",
-        x_label: "Mutations",
+        x_label: "Mutations".into(),
         y_label: "Mean over chains",
         x_axis: Axis::Counting,
         y_axis: Axis::Unit,
@@ -175,14 +262,23 @@ impl Figure {
         let mut writer = csv::Writer::from_writer(file);
         let [panel, x, y] = self.columns;
         writer.write_record(["series", panel, x, y, "low", "high"])?;
-        for Series { label, curves } in &self.series {
-            // A spreadsheet would run a name that starts like a formula.
-            let is_formula = label.trim_start().starts_with(['=', '+', '-', '@']);
-            let label = if is_formula { format!("'{label}") } else { label.clone() };
+        // A spreadsheet would run a name that starts like a formula.
+        let text = |name: &str| match name.trim_start().starts_with(['=', '+', '-', '@']) {
+            true => format!("'{name}"),
+            false => name.to_owned(),
+        };
+        for Series { label, curves, .. } in &self.series {
             for (panel, curve) in self.panels.iter().zip(curves) {
                 for point in curve {
                     let (low, high) = point.band.unzip();
-                    writer.serialize((&label, panel, point.x.to_string(), point.y, low, high))?;
+                    writer.serialize((
+                        text(label),
+                        text(panel),
+                        point.x.to_string(),
+                        point.y,
+                        low,
+                        high,
+                    ))?;
                 }
             }
         }

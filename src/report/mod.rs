@@ -1,10 +1,15 @@
 //! Tables and plots of runs, and animations of episodes.
 
 mod animation;
+mod comparison;
+mod curves;
 mod figures;
+mod folders;
+mod logs;
 mod page;
 mod plot;
 mod profile;
+mod rank_test;
 mod raster;
 mod records;
 mod settings;
@@ -14,6 +19,7 @@ mod trace_record;
 mod training;
 
 pub use animation::{MAX_GIF_FRAMES, gif, write_gif};
+pub use folders::ReportOptions;
 pub use records::{ProblemRecord, SimplifiedRecord, records};
 pub use table::{Cell, Table};
 pub use trace_record::TraceRecord;
@@ -22,9 +28,10 @@ use crate::error::InFile;
 use crate::experiment::{Measurement, Run};
 use crate::files::{first_foreign_file, replace};
 use crate::latent::TrainingLog;
-use crate::world::Rules;
+use crate::world::{Rules, Task};
 use crate::{Error, Result};
-use std::path::{Path, PathBuf};
+use curves::Contender;
+use std::path::Path;
 
 const PAGE_FILE: &str = "index.html";
 
@@ -39,6 +46,10 @@ struct Named {
 #[derive(Clone, Debug, Default)]
 pub struct Report {
     runs: Vec<Named>,
+    /// The searches among them, and logs with no manifest.
+    contenders: Vec<Contender>,
+    /// A row for each folder of such logs.
+    log_folders: Vec<Vec<Cell>>,
     first_tables: Vec<Table>,
     measurements: Vec<Measurement>,
     trainings: Vec<(String, TrainingLog)>,
@@ -52,58 +63,34 @@ fn label(name: &str, is_complete: bool) -> String {
 }
 
 impl Report {
-    /// The report of some run folders and training folders, which are named after their paths. `note` is told of each
-    /// that is unfinished.
-    ///
-    /// # Errors
-    /// If there is none, or one cannot be read.
-    pub fn of_folders(folders: &[PathBuf], mut note: impl FnMut(String)) -> Result<Self> {
-        if folders.is_empty() {
-            return Err(crate::Error::Invalid("a report needs at least one folder".into()));
-        }
-        let mut report = Self::default();
-        for folder in folders {
-            // The last part of the path, unless that would name two runs.
-            let short =
-                |path: &Path| std::path::absolute(path).ok()?.file_name().map(PathBuf::from);
-            let is_unique =
-                folders.iter().filter(|other| short(other) == short(folder)).count() == 1;
-            let name = short(folder).filter(|_| is_unique).unwrap_or_else(|| folder.clone());
-            if let Some(log) = TrainingLog::read(folder)? {
-                report.add_training(&name.to_string_lossy(), log);
-                continue;
-            }
-            let run = Run::read(folder)?;
-            if !run.is_complete {
-                note(format!(
-                    "{} is unfinished: run its command again to complete it",
-                    folder.display()
-                ));
-            }
-            report.add_run(&name.to_string_lossy(), run);
-        }
-        Ok(report)
-    }
-
-    /// Where the report of these `folders` goes by default.
-    pub fn default_folder(folders: &[PathBuf]) -> PathBuf {
-        match folders {
-            [only] => only.join("report"),
-            _ => "report".into(),
-        }
-    }
-
     /// Adds a run under a `name`, which may be any text. An unfinished run is marked as such.
     pub fn add_run(&mut self, name: &str, run: Run) {
         let shard =
             run.experiment.shard().map(|shard| format!(" (shard {shard})")).unwrap_or_default();
         let rules = Some(run.experiment.setup().rules).filter(|&rules| rules != Rules::default());
         let rules = rules.map(|rules| format!(" ({rules} rules)")).unwrap_or_default();
-        self.runs
-            .push(Named { name: label(&format!("{name}{rules}{shard}"), run.is_complete), run });
+        let named = Named { name: label(&format!("{name}{rules}{shard}"), run.is_complete), run };
+        self.contenders.extend(Contender::of(&named));
+        self.runs.push(named);
     }
 
-    /// The same for a training.
+    /// Draws `points` beside the learning curves of the `run` of that name, if there is one. Each has a task, a number
+    /// of evaluations, the mean return after them, and its standard error.
+    pub fn add_published(
+        &mut self,
+        run: &str,
+        points: impl IntoIterator<Item = (Task, u64, f64, f64)>,
+    ) {
+        if let Some(run) = self.contenders.iter_mut().find(|contender| contender.name == run) {
+            run.published.extend(
+                points
+                    .into_iter()
+                    .map(|(task, at, mean, error)| (task.to_string(), at, mean, error)),
+            );
+        }
+    }
+
+    /// Adds a training, as [`Self::add_run`] does a run.
     pub fn add_training(&mut self, name: &str, log: TrainingLog) {
         self.trainings.push((label(name, log.is_complete), log));
     }
@@ -120,8 +107,12 @@ impl Report {
 
     /// The report's tables.
     pub fn tables(&self) -> Vec<Table> {
-        let made = summary::tables(&self.runs)
+        let mut logs = Table::new("Logs with no manifest", logs::COLUMNS);
+        logs.rows.clone_from(&self.log_folders);
+        logs.notes.push("Their returns are taken as they stand, and may be for other states or rules than those of the other runs.".into());
+        let made = summary::tables(&self.runs, &self.contenders)
             .into_iter()
+            .chain([logs])
             .chain(profile::tables(&self.measurements))
             .chain([training::table(&self.trainings)]);
         self.first_tables
@@ -131,7 +122,7 @@ impl Report {
             .collect()
     }
 
-    /// Writes index.html, tables.md and tables.tex, and each figure as SVG, PNG and CSV.
+    /// Writes index.html, tables.md and tables.tex, and each figure as SVG, PNG, PDF and CSV.
     ///
     /// # Errors
     /// If `folder` fails [`Self::check_folder`], or cannot be written.
@@ -139,7 +130,7 @@ impl Report {
         Self::check_folder(folder)?;
         let write =
             |name: &str, bytes: &[u8]| replace(&folder.join(name), |file| file.write_all(bytes));
-        let figures = figures::figures(&self.runs)
+        let figures = figures::figures(&self.runs, &self.contenders)
             .into_iter()
             .chain([profile::figure(&self.measurements)])
             .chain(training::figures(&self.trainings));
@@ -157,7 +148,8 @@ impl Report {
         write("tables.tex", joined(Table::latex).as_bytes())?;
 
         for name in figures::NAMES {
-            let paths = ["svg", "png", "csv"].map(|kind| folder.join(name).with_extension(kind));
+            let paths =
+                ["svg", "png", "csv", "pdf"].map(|kind| folder.join(name).with_extension(kind));
             let Some(index) = figures.iter().position(|figure| figure.name == name) else {
                 // An earlier report's figure would pass for one of this report.
                 for path in paths.iter().rev().filter(|path| paths[0].exists() && path.exists()) {
@@ -171,6 +163,8 @@ impl Report {
             replace(&paths[0], |file| file.write_all(drawings[index].as_bytes()))?;
             replace(&paths[1], |file| file.write_all(&png))?;
             replace(&paths[2], |file| figures[index].write_csv(file))?;
+            let pdf = raster::pdf(&drawings[index])?;
+            replace(&paths[3], |file| file.write_all(&pdf))?;
         }
         Ok(())
     }

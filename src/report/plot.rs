@@ -1,7 +1,7 @@
 //! Draws a figure as SVG.
 
 use super::drawing_error;
-use super::figures::{Axis, Figure, Point};
+use super::figures::{Axis, Figure, Marks, Point};
 use super::raster::FONT;
 use crate::Result;
 use plotters::coord::Shift;
@@ -61,15 +61,15 @@ pub fn draw(figure: &Figure) -> Result<String> {
     let paint = |root: Area| -> Drawn {
         root.fill(&WHITE)?;
         for (index, (series, &(x, y))) in figure.series.iter().zip(&legend).enumerate() {
-            draw_line(
-                &root,
-                index,
-                vec![(x * FINE, y * FINE), ((x + LEGEND_LINE) * FINE, y * FINE)],
-            )?;
+            let at = |along: i32| ((x + along) * FINE, y * FINE);
+            match series.marks {
+                Marks::Beside(other) => draw_ring(&root, other, at(LEGEND_LINE - 6))?,
+                _ => draw_line(&root, index, vec![at(0), at(LEGEND_LINE)])?,
+            }
             text(&root, &series.label, font(TEXT), HPos::Left, (x + LEGEND_LINE + 6, y))?;
         }
         let x_place = ((width + LABEL_BAND + 24) / 2, height - LABEL_BAND / 2 - 2);
-        text(&root, figure.x_label, font(TEXT + 1), HPos::Center, x_place)?;
+        text(&root, &figure.x_label, font(TEXT + 1), HPos::Center, x_place)?;
         let upright = font(TEXT + 1).transform(FontTransform::Rotate270);
         text(
             &root,
@@ -127,6 +127,15 @@ fn lay_out_legend(figure: &Figure, width: i32) -> Vec<(i32, i32)> {
     places
 }
 
+fn draw_ring(root: &Area, series: usize, centre: (i32, i32)) -> Drawn {
+    root.draw(&Circle::new(centre, 3 * FINE, WHITE.filled()))?;
+    root.draw(&Circle::new(
+        centre,
+        3 * FINE,
+        COLOURS[series % COLOURS.len()].stroke_width(12 * FINE as u32 / 10),
+    ))
+}
+
 fn draw_line(root: &Area, series: usize, points: Vec<(i32, i32)>) -> Drawn {
     let style = COLOURS[series % COLOURS.len()].stroke_width(18 * FINE as u32 / 10);
     match (DASHES[series % DASHES.len()], &points[..]) {
@@ -156,6 +165,8 @@ impl Scale {
             // Below 0 only as far as a mean goes.
             Axis::Unit => ((least.min(0.0) * 4.0).floor() / 4.0, 1.0),
             Axis::Counting => (1.0, most),
+            Axis::Linear if least < most => return Self { axis, start: least, end: most },
+            Axis::Linear => (least, most),
             Axis::Log => (least.log10().floor(), most.log10()),
         };
         Self { axis, start, end: end.max(start + 1.0) }
@@ -166,16 +177,18 @@ impl Scale {
     }
 
     fn labels(&self, most: usize) -> usize {
-        if self.axis == Axis::Unit {
-            most.min(8)
-        } else {
-            most.min((self.end - self.start) as usize + 1)
-        }
+        most.min(match self.axis {
+            Axis::Unit => 8,
+            Axis::Linear => 5,
+            Axis::Counting | Axis::Log => (self.end - self.start) as usize + 1,
+        })
     }
 
     fn label(&self, plotted: f64) -> String {
         match self.axis {
             Axis::Unit => format!("{plotted:.1}").replace("-0.0", "0.0").replace('-', "−"),
+            // Narrowing drops the last digits, which adding up the steps has spoilt.
+            Axis::Linear => (plotted as f32).to_string().replace('-', "−"),
             _ if plotted.fract().abs() > 1e-9 => String::new(),
             Axis::Counting => format!("{plotted:.0}"),
             Axis::Log => power_of_ten(plotted.round() as i32),
@@ -220,8 +233,10 @@ fn draw_panel(area: &Area, figure: &Figure, panel: usize) -> Drawn {
 
     // Many bands on top of each other must not hide the curves.
     let opacity = (0.6 / figure.series.len() as f64).min(0.2);
-    let curves = || figure.series.iter().map(|series| &series.curves[panel]).enumerate();
-    for (index, curve) in curves() {
+    let curves =
+        || figure.series.iter().map(|series| (series.marks, &series.curves[panel])).enumerate();
+    for (index, (_, curve)) in curves().filter(|(_, (marks, _))| !matches!(marks, Marks::Beside(_)))
+    {
         let edge =
             |point: &Point, side: fn((f64, f64)) -> f64| Some(plotted(point.x, side(point.band?)));
         let upper = curve.iter().filter_map(|point| edge(point, |band| band.1));
@@ -231,9 +246,24 @@ fn draw_panel(area: &Area, figure: &Figure, panel: usize) -> Drawn {
         chart.draw_series([Polygon::new(outline, COLOURS[index % COLOURS.len()].mix(opacity))])?;
     }
     let (left, top) = area.get_base_pixel();
-    for (index, curve) in curves().filter(|(_, curve)| !curve.is_empty()) {
-        let pixels = curve.iter().map(|point| chart.backend_coord(&plotted(point.x, point.y)));
-        draw_line(area, index, pixels.map(|(x, y)| (x - left, y - top)).collect())?;
+    let pixel = |x, y| {
+        let (x, y) = chart.backend_coord(&plotted(x, y));
+        (x - left, y - top)
+    };
+    for (index, (marks, curve)) in curves().filter(|(_, (_, curve))| !curve.is_empty()) {
+        let mut pixels = curve.iter().map(|point| pixel(point.x, point.y));
+        if let Marks::Beside(other) = marks {
+            for (x, (low, high)) in curve.iter().filter_map(|point| Some((point.x, point.band?))) {
+                let style = COLOURS[other % COLOURS.len()].stroke_width(FINE as u32);
+                area.draw(&PathElement::new([pixel(x, low), pixel(x, high)], style))?;
+            }
+            pixels.try_for_each(|centre| draw_ring(area, other, centre))?;
+            continue;
+        }
+        draw_line(area, index, pixels.clone().collect())?;
+        pixels
+            .filter(|_| marks == Marks::Dotted)
+            .try_for_each(|dot| draw_line(area, index, vec![dot]))?;
     }
     Ok(())
 }

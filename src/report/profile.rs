@@ -1,6 +1,6 @@
 //! The tables and the figure of a profile.
 
-use super::figures::{Axis, Figure, PROFILE, Point, Series};
+use super::figures::{Axis, Figure, Marks, PROFILE, Point, Series};
 use super::{Cell, Table};
 use crate::engine::Stage;
 use crate::experiment::Measurement;
@@ -110,12 +110,12 @@ pub fn figure(measurements: &[Measurement]) -> Figure {
                 })
                 .collect()
         };
-        Series { curves: panels.iter().map(curve).collect(), label }
+        Series { marks: Marks::Line, curves: panels.iter().map(curve).collect(), label }
     };
     Figure {
         name: PROFILE,
         caption: "Evaluations a second, counted as a sequential search would, against the batch size.",
-        x_label: "Batch size",
+        x_label: "Batch size".into(),
         y_label: "Evaluations a second",
         x_axis: Axis::Log,
         y_axis: Axis::Log,

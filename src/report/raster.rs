@@ -1,4 +1,4 @@
-//! Turns SVG into pixels, with a built-in font so that any machine gives the same picture.
+//! Turns SVG into pixels or PDF, with a built-in font so that any machine gives the same picture.
 
 use super::drawing_error;
 use crate::Result;
@@ -26,4 +26,12 @@ pub fn render(svg: &str, scale: f32) -> Result<Pixmap> {
         .ok_or_else(|| drawing_error("it is too large"))?;
     resvg::render(&tree, Transform::from_scale(scale, scale), &mut pixmap.as_mut());
     Ok(pixmap)
+}
+
+/// A page of just the drawing's size, with the font embedded.
+pub fn pdf(svg: &str) -> Result<Vec<u8>> {
+    let mut options = svg2pdf::usvg::Options::default();
+    options.fontdb_mut().load_font_data(dejavu::sans::regular().to_vec());
+    let tree = svg2pdf::usvg::Tree::from_str(svg, &options).map_err(drawing_error)?;
+    svg2pdf::to_pdf(&tree, Default::default(), Default::default()).map_err(drawing_error)
 }

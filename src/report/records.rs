@@ -112,6 +112,8 @@ enum Record {
         problem: ProblemRecord,
         space: Space,
         method: String,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        k: Option<u32>,
         seed: u64,
         evaluations: u64,
         best_return: f64,
@@ -164,6 +166,7 @@ impl Record {
             problem: problem.into(),
             space: runs.search.space.space(),
             method: runs.search.method.name().into(),
+            k: runs.search.method.describe(run.task).fixed_k(),
             seed: run.seed,
             evaluations: run.evaluations,
             best_return: run.best().best_reward,

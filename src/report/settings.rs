@@ -16,15 +16,9 @@ type Settings = BTreeMap<(String, usize), String>;
 
 pub fn differences(runs: &[Named]) -> Table {
     let all = runs.iter().map(settings_of).collect_vec();
-    let differs = |key: &&(String, usize)| {
-        let command = |run: &Settings| run[&("command".to_owned(), 0)].clone();
-        let stated = all.iter().filter_map(|run| Some((command(run), run.get(key)?)));
-        stated.into_group_map().values().any(|values| !values.iter().all_equal())
-    };
     let header = ["Parameter"].into_iter().chain(runs.iter().map(|named| named.name.as_str()));
     let mut table = Table::new("Where the runs' settings differ", header);
-    let keys = all.iter().flat_map(Settings::keys).sorted().dedup().filter(differs);
-    for (_, keys) in &keys.chunk_by(|(name, place)| (name, *place > 0)) {
+    for (_, keys) in &differing(&all).chunk_by(|(name, place)| (name, *place > 0)) {
         for key @ (name, place) in keys.take(MOST_LISTED) {
             let name = if *place == 0 { name.clone() } else { format!("{name}, number {place}") };
             let cells = all.iter().map(|run| run.get(key).cloned().map_or(Cell::Empty, Cell::Text));
@@ -32,6 +26,29 @@ pub fn differences(runs: &[Named]) -> Table {
         }
     }
     table
+}
+
+/// The settings that differ among runs of the same command that have them.
+fn differing(all: &[Settings]) -> impl Iterator<Item = &(String, usize)> {
+    let differs = |key: &&(String, usize)| {
+        let command = |run: &Settings| run[&("command".to_owned(), 0)].clone();
+        let stated = all.iter().filter_map(|run| Some((command(run), run.get(key)?)));
+        stated.into_group_map().values().any(|values| !values.iter().all_equal())
+    };
+    all.iter().flat_map(Settings::keys).sorted().dedup().filter(differs)
+}
+
+/// If the `runs` differ in one number and nothing else, its name and its value in each.
+pub fn sole_number(runs: &[Named]) -> Option<(String, Vec<f64>)> {
+    let all = runs.iter().map(settings_of).collect_vec();
+    // These choose the sample, and not what it is a sample of.
+    let keys =
+        differing(&all).filter(|(name, _)| !["seeds", "seed", "restarts"].contains(&name.as_str()));
+    let key = keys.exactly_one().ok()?;
+    let texts: Vec<&String> = all.iter().map(|run| run.get(key)).collect::<Option<_>>()?;
+    let numbers =
+        texts.iter().map(|text| text.parse().ok().filter(|number: &f64| number.is_finite()));
+    Some(key.0.clone()).filter(|_| texts.iter().all_unique()).zip(numbers.collect())
 }
 
 fn settings_of(named: &Named) -> Settings {

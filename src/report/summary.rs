@@ -1,20 +1,23 @@
 //! The tables that sum up runs.
 
-use super::{Cell, Named, Table};
+use super::curves::Contender;
+use super::{Cell, Named, Table, comparison};
 use crate::experiment::{Estimate, Experiment, SeedRun, TABLE_TARGETS};
 use crate::world::{Rules, Task};
 use itertools::Itertools;
 
-pub fn tables(runs: &[Named]) -> [Table; 11] {
+pub fn tables(runs: &[Named], contenders: &[Contender]) -> [Table; 14] {
     let searches: Vec<&Named> =
         runs.iter().filter(|named| matches!(named.run.experiment, Experiment::Search(_))).collect();
+    let [by_return, by_area] = comparison::tests(contenders);
     [
-        by_task_and_run("Best return", &searches, |run| Some(run.best().best_reward)),
-        by_task_and_run("Return of the best program on held-out states", &searches, |run| {
-            run.held_out_return
-        }),
+        comparison::best_returns(contenders),
+        held_out_returns(&searches),
         held_out_states(&searches),
-        learning(&searches),
+        comparison::learning(contenders),
+        comparison::speeds(contenders),
+        by_return,
+        by_area,
         best_programs(&searches),
         convergence(runs),
         similarity(runs),
@@ -40,25 +43,26 @@ impl Named {
         self.run.results.searches.iter().filter(move |run| run.task == task)
     }
 
-    /// 0 for a run that is no search.
-    pub(super) fn budget(&self) -> u64 {
-        if let Experiment::Search(runs) = &self.run.experiment { runs.search.budget } else { 0 }
-    }
-
-    pub(super) fn best_after(&self, task: Task, evaluations: u64) -> Estimate {
-        self.searches(task).map(|run| run.best_return_after(evaluations)).collect()
+    /// What its name tells beyond the name that it was given.
+    pub(super) fn notes(&self) -> Vec<String> {
+        let rules = self.run.experiment.setup().rules;
+        let rules = (rules != Rules::default()).then(|| format!("The rules are those of {rules}."));
+        rules
+            .into_iter()
+            .chain((!self.run.is_complete).then(|| "The run is unfinished.".into()))
+            .collect()
     }
 }
 
 /// A table with a row for each task and run that has one. The run's name is left out if there is
 /// only one.
-struct PerRun {
-    table: Table,
+pub struct PerRun {
+    pub table: Table,
     names_runs: bool,
 }
 
 impl PerRun {
-    fn new(
+    pub fn new(
         title: &str,
         first: &str,
         runs: usize,
@@ -73,18 +77,20 @@ impl PerRun {
     }
 
     fn push(&mut self, first: Cell, named: &Named, cells: impl IntoIterator<Item = Cell>) {
+        self.push_as(first, &named.name, &named.notes(), cells);
+    }
+
+    pub fn push_as(
+        &mut self,
+        first: Cell,
+        name: &str,
+        notes: &[String],
+        cells: impl IntoIterator<Item = Cell>,
+    ) {
         if !self.names_runs {
-            let (rules, is_unfinished) =
-                (named.run.experiment.setup().rules, !named.run.is_complete);
-            let rules =
-                (rules != Rules::default()).then(|| format!("The rules are those of {rules}."));
-            self.table.notes = rules
-                .into_iter()
-                .chain(is_unfinished.then(|| "The run is unfinished.".into()))
-                .collect();
+            self.table.notes = notes.into();
         }
-        let lead =
-            [first].into_iter().chain(self.names_runs.then(|| Cell::Text(named.name.clone())));
+        let lead = [first].into_iter().chain(self.names_runs.then(|| Cell::Text(name.into())));
         self.table.rows.push(lead.chain(cells).collect());
     }
 }
@@ -93,12 +99,16 @@ fn task_cell(task: Task) -> Cell {
     Cell::Text(task.to_string())
 }
 
-fn by_task_and_run(what: &str, runs: &[&Named], value: fn(&SeedRun) -> Option<f64>) -> Table {
+fn held_out_returns(runs: &[&Named]) -> Table {
     let header = ["Task"].into_iter().chain(runs.iter().map(|named| named.name.as_str()));
-    let mut table = Table::new(format!("{what}: mean and standard error over seeds"), header);
+    let mut table = Table::new(
+        "Return of the best program on held-out states: mean and standard error over seeds",
+        header,
+    );
     for task in tasks(runs.iter().copied()) {
-        let cell =
-            |named: &&Named| named.searches(task).filter_map(value).collect::<Estimate>().into();
+        let cell = |named: &&Named| {
+            named.searches(task).filter_map(|run| run.held_out_return).collect::<Estimate>().into()
+        };
         table.rows.push([task_cell(task)].into_iter().chain(runs.iter().map(cell)).collect());
     }
     table
@@ -116,33 +126,6 @@ fn held_out_states(runs: &[&Named]) -> Table {
             named.searches(task).map(|run| run.held_out_at_call_limit).sum(),
         ];
         rows.push(task_cell(task), named, counts.map(|count| Cell::Count(count as u64)));
-    }
-    rows.table
-}
-
-fn learning(runs: &[&Named]) -> Table {
-    let budget = runs.iter().map(|named| named.budget()).max().unwrap_or(1);
-    // The last four powers of ten.
-    let marks: Vec<u64> = (budget.ilog10().saturating_sub(3)..=budget.ilog10())
-        .map(|power| 10u64.pow(power))
-        .collect();
-    let columns =
-        ["Seeds".into(), "Solved".into()].into_iter().chain(marks.iter().map(u64::to_string));
-    let mut rows =
-        PerRun::new("Best return after so many evaluations", "Task", runs.len(), columns);
-    for task in tasks(runs.iter().copied()) {
-        for named in runs.iter().filter(|named| named.searches(task).next().is_some()) {
-            let solved = named.searches(task).filter(|run| run.best().best_reward == 1.0).count();
-            let counts = [named.searches(task).count(), solved].map(|n| Cell::Count(n as u64));
-            let after = |&mark: &u64| {
-                if mark <= named.budget() {
-                    named.best_after(task, mark).into()
-                } else {
-                    Cell::Empty
-                }
-            };
-            rows.push(task_cell(task), named, counts.into_iter().chain(marks.iter().map(after)));
-        }
     }
     rows.table
 }

@@ -40,6 +40,8 @@ pub enum Cell {
         #[serde(skip)]
         decimals: usize,
     },
+    /// A probability, which may be tiny.
+    Chance(f64),
     /// No value.
     Empty,
 }
@@ -69,6 +71,8 @@ impl std::fmt::Display for Cell {
                 write!(f, "{mean:.decimals$}")?;
                 standard_error.map_or(Ok(()), |error| write!(f, " ± {error:.decimals$}"))
             }
+            Self::Chance(chance) if *chance < 0.001 => write!(f, "{chance:.1e}"),
+            Self::Chance(chance) => write!(f, "{chance:.3}"),
             Self::Empty => f.write_str("-"),
         }
     }

@@ -22,6 +22,7 @@ pub struct TraceRecord<'a> {
     total: f64,
     ending: Ending,
     ending_line: usize,
+    broken_rule: Option<String>,
 }
 
 type PoseRecord = (usize, usize, &'static str);
@@ -69,6 +70,7 @@ impl<'a> TraceRecord<'a> {
             total: trace.outcome.to_f64(),
             ending: trace.ending,
             ending_line: replay.last_line() + 1,
+            broken_rule: replay.broken_rule(),
         }
     }
 }

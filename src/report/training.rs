@@ -1,6 +1,6 @@
 //! The table and the figures of trainings.
 
-use super::figures::{Axis, Figure, Point, Series, TRAINING_LOSSES, TRAINING_SHARES};
+use super::figures::{Axis, Figure, Marks, Point, Series, TRAINING_LOSSES, TRAINING_SHARES};
 use super::{Cell, Table};
 use crate::latent::{Epoch, TrainingLog};
 
@@ -66,13 +66,14 @@ fn figure(
         |panel: &&Panel| trainings.iter().any(|(_, log)| !curve(log, panel).is_empty());
     let panels: Vec<&Panel> = panels.iter().filter(has_points).collect();
     let series = |(label, log): &(String, TrainingLog)| Series {
+        marks: Marks::Line,
         label: label.clone(),
         curves: panels.iter().map(|panel| curve(log, panel)).collect(),
     };
     Figure {
         name,
         caption: "After each epoch. All but the training loss are measured on the validation programs.",
-        x_label: "Epoch",
+        x_label: "Epoch".into(),
         y_label,
         x_axis: Axis::Counting,
         y_axis,

@@ -4,6 +4,7 @@ mod comparison;
 mod latent;
 mod latent_comparison;
 mod llm_gs;
+mod published;
 
 #[cfg(feature = "latent")]
 pub use latent::rule_trainings;

@@ -111,6 +111,15 @@ impl Searches {
         self.finished_evaluations + stitched + unstitched.sum::<u64>()
     }
 
+    /// The best return of the searches that are under way.
+    pub fn best_return(&self) -> Option<f64> {
+        let stitched = self.running.values().map(|stitcher| stitcher.result.improvements.last());
+        // A climb that runs ahead may come to lie past the budget.
+        let next = self.pool.running().filter(|climb| is_next(&self.running, climb));
+        let best = stitched.chain(next.map(|climb| climb.path.last())).flatten();
+        best.map(|improvement| improvement.score.to_f64()).reduce(f64::max)
+    }
+
     /// What they have spent on their model.
     pub fn latent_work(&self) -> LatentWork {
         self.pool.shared().space.work()

@@ -18,6 +18,11 @@ pub(crate) trait Judge {
         (0, 0)
     }
 
+    /// The stage that a table has reached.
+    fn stage(&self, _: &State) -> Option<usize> {
+        None
+    }
+
     /// Called after every action. It may change the grid, and its markers only through `log`.
     fn judge(
         &mut self,

@@ -11,6 +11,7 @@
 //! # Ok::<(), karel_gpu::Error>(())
 //! ```
 
+mod breach;
 pub(crate) mod ceiling;
 pub(crate) mod definition;
 pub(crate) mod facts;

@@ -2,9 +2,11 @@
 //!
 //! It walks the syntax tree and compares states in full, with no bytecode and no shortcut.
 
+use super::breach::Breach;
 use super::grid::{Board, Grid, Heading, MAX_MARKERS, Pose, Robot};
 use super::judge::{Effect, Judge, MarkerLog, Performed, Reward, WithJudge};
 use super::revisits::Revisits;
+use super::table::{self, Case};
 use super::{Outcome, Problem, Scene, State};
 use crate::lang::{Action, Condition, Perception, Program, Statement};
 
@@ -68,6 +70,7 @@ pub struct Trace {
     pub ending: Ending,
     /// The actions, in order.
     pub steps: Vec<TraceStep>,
+    pub(super) breach: Option<Breach>,
 }
 
 /// An action and what followed from it.
@@ -139,6 +142,7 @@ impl WithJudge for Job<'_> {
             revisits: Revisits::default(),
             steps: Vec::new(),
             ended_by: None,
+            breach: None,
         };
         episode.show(None);
         let mut ending = Ending::ProgramEnded;
@@ -150,10 +154,10 @@ impl WithJudge for Job<'_> {
                 break;
             }
         }
-        let Episode { points, steps, ended_by, .. } = episode;
+        let Episode { points, steps, ended_by, breach, .. } = episode;
         let outcome =
             Outcome { points, denominator: state.denominator, actions: steps.len() as u32 };
-        (Trace { outcome, ending, steps }, ended_by)
+        (Trace { outcome, ending, steps, breach }, ended_by)
     }
 }
 
@@ -167,6 +171,7 @@ struct Episode<'a, J> {
     revisits: Revisits,
     steps: Vec<TraceStep>,
     ended_by: Option<*const Statement>,
+    breach: Option<Breach>,
 }
 
 impl<J: Judge> Episode<'_, J> {
@@ -284,18 +289,35 @@ impl<J: Judge> Episode<'_, J> {
         let reward = self.judge.judge(step, &mut self.grid, &mut self.revisits, self.job.state);
         let before = self.points;
         let ending = reward.settle(&mut self.points, self.job.state.denominator as i32);
-        let (robot, markers) = (self.grid.pose(self.robot), self.grid.markers(self.robot.cell));
-        self.steps.push(TraceStep { action, robot, markers, points: self.points - before });
+        let (robot, after) = (self.grid.pose(self.robot), self.grid.markers(self.robot.cell));
+        self.steps.push(TraceStep { action, robot, markers: after, points: self.points - before });
 
         if let Some(ending) = ending {
+            self.breach = match reward {
+                Reward::Fail => Some(self.forbidden(effect, markers, after)),
+                _ => (ending == Ending::Failed).then_some(Breach::Losses),
+            };
             Err(ending)
         } else if (!valid || matches!(reward, Reward::Invalid(_))) && self.job.problem.crashable() {
+            self.breach = Some(if valid { Breach::NoRoom } else { Breach::Invalid(action) });
             Err(Ending::Crashed)
         } else if past_limit {
             Err(Ending::CallLimit)
         } else {
             Ok(())
         }
+    }
+
+    /// For an action that has failed, and has had so many markers under the robot `before` and `after` it.
+    fn forbidden(&self, effect: Effect, before: u8, after: u8) -> Breach {
+        let (event, before) = match effect {
+            Effect::Picked => (table::Event::Pick, before),
+            Effect::Put => (table::Event::Put, before),
+            _ => (table::Event::Move, after),
+        };
+        let class = self.grid.class(self.robot.cell);
+        let rule = |stage| Breach::Rule(Case { stage, event, class, before, after });
+        self.judge.stage(self.job.state).map_or(Breach::Body, rule)
     }
 
     fn advance(&mut self) -> Effect {

@@ -109,6 +109,11 @@ impl<'a> Replay<'a> {
         &self.trace
     }
 
+    /// A sentence that says which rule the last action broke, if the episode failed or crashed.
+    pub fn broken_rule(&self) -> Option<String> {
+        self.trace.breach.map(|breach| breach.describe(self.state.definition))
+    }
+
     /// The index of the line at which the episode ended.
     pub fn last_line(&self) -> usize {
         self.last_line

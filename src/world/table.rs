@@ -1,7 +1,7 @@
 //! A reward as a table: from what an action did, and where, to its points and its edits of the grid.
 
 use super::State;
-use super::definition::Mechanism;
+use super::definition::{Class, Mechanism};
 use super::grid::{Board, CONTENTS, Cell};
 use super::judge::{Effect, Judge, MarkerLog, Performed, Reward};
 use super::state::MAX_DENOMINATOR;
@@ -96,14 +96,30 @@ pub(crate) struct Case {
     pub after: u8,
 }
 
+impl Case {
+    pub fn describe(self, classes: &[Class]) -> String {
+        let Self { event, class, before, .. } = self;
+        let (event, class) =
+            (format!("{event:?}").to_lowercase(), &classes[usize::from(class)].name);
+        format!("a {event} on `{class}` with {before} marker{}", if before == 1 { "" } else { "s" })
+    }
+}
+
 pub(crate) struct Table {
     pub stages: Vec<StageTable>,
     pub classes: u8,
+    /// Each case that a rule decides, with the line of that rule.
+    pub lines: Vec<(Case, usize)>,
 }
 
 impl Table {
     pub fn new(stages: usize, classes: u8) -> Self {
-        Self { stages: vec![[[Entry::default(); CONTENTS]; 3]; stages], classes }
+        Self { stages: vec![[[Entry::default(); CONTENTS]; 3]; stages], classes, lines: Vec::new() }
+    }
+
+    /// For a `case` in which something happens.
+    pub fn line_of(&self, case: Case) -> usize {
+        self.lines.iter().find(|(known, _)| *known == case).expect("only a rule has an effect").1
     }
 
     pub fn cases(&self) -> impl Iterator<Item = Case> + Clone + use<> {
@@ -178,6 +194,10 @@ impl<const MOVES: bool, const MARKERS: bool> Judge for TableJudge<MOVES, MARKERS
     #[inline(always)]
     fn new(state: &State) -> Self {
         Self { stage: stage_of(state, 0), opened: 0 }
+    }
+
+    fn stage(&self, state: &State) -> Option<usize> {
+        (0..).find(|&stage| std::ptr::eq(stage_of(state, stage), self.stage))
     }
 
     #[inline(always)]

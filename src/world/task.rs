@@ -151,6 +151,14 @@ impl Task {
         self.definition(Rules::default()).default_size
     }
 
+    /// Says whether its grid can have this `size`.
+    ///
+    /// # Errors
+    /// If it cannot. The message names the sizes that it can have.
+    pub fn check_size(self, size: Size) -> Result<()> {
+        self.definition(Rules::default()).check_size(size)
+    }
+
     /// How many initial states it has, if they are all drawn in its file.
     pub fn drawn_states(self) -> Option<u32> {
         self.definition(Rules::default()).layout.drawn_states()

@@ -28,6 +28,12 @@ impl TaskList {
     }
 }
 
+impl FromIterator<Task> for TaskList {
+    fn from_iter<I: IntoIterator<Item = Task>>(tasks: I) -> Self {
+        Self(tasks.into_iter().map(Some).collect())
+    }
+}
+
 impl From<Task> for TaskList {
     fn from(task: Task) -> Self {
         Self(vec![Some(task)])

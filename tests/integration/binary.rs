@@ -26,6 +26,14 @@ impl Scratch {
         std::fs::write(self.path(name), text).unwrap();
     }
 
+    pub fn copy(&self, from: &std::path::Path, name: &str) {
+        for (file, bytes) in self.files(from.to_str().unwrap()) {
+            let path = self.path(name).join(file);
+            std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+            std::fs::write(path, bytes).unwrap();
+        }
+    }
+
     /// All files under a folder, by their paths from there.
     pub fn files(&self, name: &str) -> std::collections::BTreeMap<String, Vec<u8>> {
         let mut files = std::collections::BTreeMap::new();

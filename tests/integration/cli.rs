@@ -19,9 +19,9 @@ fn eval_prints_a_table_for_several_tasks() {
     let mut command = karel("eval --task Seeder,four_CORNERS,seeder --size 4x6 --program");
     command.arg("DEF run m( putMarker m)");
     let expected = "\
-task         mean return     lowest    highest  program
-Seeder          0.125000   0.125000   0.125000  DEF run m( putMarker m)
-FourCorners    -1.000000  -1.000000  -1.000000  DEF run m( putMarker m)
+task         mean return     lowest    highest  worst states  program
+Seeder          0.125000   0.125000   0.125000         0,1,2  DEF run m( putMarker m)
+FourCorners    -1.000000  -1.000000  -1.000000         0,1,2  DEF run m( putMarker m)
 ";
     let (stdout, stderr) = succeeds(command);
     assert_eq!(stdout, expected);

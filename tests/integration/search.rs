@@ -1,7 +1,7 @@
 //! Batched searches against naive ones, and against the published learning curves.
 
 use crate::naive::{Naive, Record};
-use crate::support::{conformance, cpu, devices, program};
+use crate::support::{cpu, devices, program};
 use karel_gpu::engine::{BatchSizes, Device, Engine, Evaluation, Work};
 use karel_gpu::experiment::{Estimate, Experiment};
 use karel_gpu::lang::{Mutation, Program, Sampler};
@@ -176,7 +176,8 @@ struct Curve {
 
 /// The points up to `budget` that are over three standard errors from the published curves.
 fn points_off_the_published_curves(budget: u64) -> Vec<String> {
-    let curves = conformance::<Curve>("published-curves.jsonl");
+    let curves = include_str!("../../src/reproduce/published-curves.jsonl").lines();
+    let curves: Vec<Curve> = curves.map(|line| serde_json::from_str(line).unwrap()).collect();
     let (mut off, mut points) = (Vec::new(), 0);
     for (preset, crashable) in [(Preset::Figure41, false), (Preset::Figure42, true)] {
         let Some((_, Experiment::Search(mut runs))) = preset.experiment(Scale::Full) else {

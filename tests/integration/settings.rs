@@ -125,7 +125,7 @@ fn the_library_refuses_settings_that_have_no_effect() {
 #[test]
 fn a_method_takes_only_its_own_settings() {
     for (method, settings, complaint) in [
-        ("random", json!({ "k": 16 }), "`k` has no effect unless the method is hc, cem"),
+        ("random", json!({ "k": 16 }), "`k` has no effect unless the method is hc, library, cem"),
         ("cebs", json!({ "accept": "best" }), "unless the method is hc or scheduled-hc"),
         ("hc", json!({ "elites": 2 }), "unless the method is cem or cebs"),
         ("hc", json!({ "variant": "algorithm" }), "unless the method is cem or cebs"),

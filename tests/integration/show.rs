@@ -54,7 +54,11 @@ fn show_takes_one_program_and_one_state() {
     fails(with_input(folder.karel("show --task maze"), PROGRAM.repeat(2)), 1, "one program");
     fails(show(&folder, "--gif programs.txt"), 2, "ending in .gif");
     folder.write("maps.txt", "####\n#>1#\n####");
-    fails(folder.karel("show --task maze --maps maps.txt --state 1"), 2, "from 0 to 0");
+    fails(
+        with_input(folder.karel("show --task maze --maps maps.txt --state 1"), PROGRAM),
+        2,
+        "from 0 to 0",
+    );
 }
 
 #[test]

@@ -1,8 +1,9 @@
 //! Programs, maps and grammars as people keep them, and `eval` as a co-process.
 
 use crate::binary::{Scratch, fails, json_lines, karel, succeeds, with_input};
-use crate::support::{program, repeated};
-use karel_gpu::lang::{Program, read_programs};
+use crate::support::{fixture, program, repeated};
+use karel_gpu::lang::{Program, ProgramFormat, TokenIds, read_policies, read_programs};
+use rand::RngExt;
 use serde_json::Value;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::process::Stdio;
@@ -53,6 +54,17 @@ pub fn forms() -> Vec<String> {
         format!("\"num_evaluations,best_reward,best_program\"\n\"1,0.5,{A}\"\n\"2,1,{B}\""),
         format!("``` text\n{A} # one\u{b}{}", B.replace("m(", "m\n(")),
         format!("best_reward;best_program\n0,5;{A}\n{B}\n"),
+        format!("a-1,{A}\n2,\"{B}\""),
+        format!("```\n{A}\n{B}```"),
+        format!("['{A}',\n '{B}']"),
+        format!("[\"{A}\", \"{B}\",]"),
+        format!("{{\"program\": \"{A}\"}}\n\n{{\"seed\": 1, \"best_program\": \"{B}\"}}"),
+        serde_json::to_string_pretty(
+            &serde_json::json!({ "Maze": [A], "more": [{ "program": B }] }),
+        )
+        .unwrap(),
+        format!("def run():\n  while not markersPresent():\n\n    move()\n    turnLeft()\n{B}"),
+        format!("{A}\n```python\ndef run():\n\tfor i in range(12): putMarker()\n```"),
     ]
 }
 
@@ -206,5 +218,122 @@ fn input_past_a_limit_is_refused_without_reading_on() {
     let idle = program(&repeated("REPEAT R=0 r( move r)", 19, 9)).to_string();
     for command in ["eval --task all --json", "show --task maze --json"] {
         assert!(!json_lines(with_input(karel(command), &idle)).is_empty());
+    }
+}
+
+#[test]
+fn the_stored_cases_give_their_programs_and_returns() {
+    #[derive(serde::Deserialize)]
+    struct Case {
+        file: String,
+        args: Vec<String>,
+        programs: Vec<String>,
+        returns: Vec<Vec<f64>>,
+    }
+    for line in std::fs::read_to_string(fixture("wild/cases.jsonl")).unwrap().lines() {
+        let Case { file, args, programs, returns } = serde_json::from_str(line).unwrap();
+        let mut command = karel(&args.join(" "));
+        command.arg(fixture("wild").join(&file));
+        let rows = json_lines(command);
+        assert_eq!(
+            rows.iter().map(|row| row["program"].as_str().unwrap()).collect::<Vec<_>>(),
+            programs,
+            "{file}"
+        );
+        for (row, expected) in rows.iter().zip(returns) {
+            let is_near = |(state, value): (usize, &f64)| {
+                (row["returns"][state].as_f64().unwrap() - value).abs() < 1e-8
+            };
+            assert!(expected.iter().enumerate().all(is_near), "{file}");
+        }
+    }
+}
+
+#[test]
+fn a_reply_names_each_repair_and_each_program_that_it_passes_over() {
+    let reply = format!(
+        "Sure! Here's my first try: `{A}`.\n\n```\nDEF run m( jump m)\n```\n**Better:**\n\
+         DEF run m( IF c( frontIsClear c) i( move i) ELSE e( turnLeft e) m)\n\
+         ```python\ndef run():\n    for i in range(25):\n        putMarker()\n```\nGood luck.\n\
+         def run():\n    if frontIsClear() and leftIsClear():\n        move()\n"
+    );
+    let (printed, notes) = succeeds(with_input(
+        karel("simplify --task maze --states 1 --json --format reply"),
+        &reply,
+    ));
+    let originals =
+        printed.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()["original"].take());
+    let mended = "DEF run m( IFELSE c( frontIsClear c) i( move i) ELSE e( turnLeft e) m)";
+    assert_eq!(originals.collect::<Vec<_>>(), [A, mended, &B.replace("12", "25")]);
+    for note in [
+        "passed over: standard input: line 4,",
+        "repaired: standard input: line 7,",
+        "passed over: standard input: line 15,",
+    ] {
+        assert!(notes.contains(note), "{notes}");
+    }
+    fails(with_input(karel("eval --task maze"), &reply), 1, "give --format reply");
+    fails(
+        with_input(karel("eval --task maze --format reply"), "I cannot help."),
+        1,
+        "holds no program",
+    );
+}
+
+#[test]
+fn token_ids_are_read_only_in_a_vocabulary_that_is_named() {
+    let expected = [A, B].map(|text| text.parse::<Program>().unwrap());
+    for (format, vocabulary) in [
+        (ProgramFormat::LeapsIds, TokenIds::Leaps),
+        (ProgramFormat::ProgPoliciesIds, TokenIds::ProgPolicies),
+    ] {
+        let [a, b] =
+            expected.each_ref().map(|program| format!("{:?}", vocabulary.of(program).unwrap()));
+        let bare = format!("{a}\n{b}").replace(['[', ']', ','], "");
+        for text in [
+            format!("{a}\r\n{b}"),
+            format!("[{a},\n {b}]"),
+            format!("tensor({a})\ntensor({b})"),
+            bare,
+        ] {
+            let read = read_policies(text.as_bytes(), format, false)
+                .map(|read| read.unwrap().0[0].clone());
+            assert_eq!(read.collect::<Vec<_>>(), expected, "{text}");
+            assert!(
+                read_programs(text.as_bytes())
+                    .next()
+                    .unwrap()
+                    .unwrap_err()
+                    .message
+                    .contains("leaps-ids"),
+                "{text}"
+            );
+        }
+    }
+}
+
+#[test]
+fn no_damage_to_a_file_makes_a_reader_panic_or_run_on() {
+    let rng = &mut crate::support::rng(18);
+    for text in forms() {
+        let mut characters: Vec<char> = text.chars().collect();
+        for _ in 0..60 {
+            let place = rng.random_range(0..characters.len());
+            let others =
+                ['"', '[', '{', ']', ',', '\n', '\r', ' ', '`', 'é', '\u{a0}', ':', '#', ')', '\''];
+            match rng.random_range(0..others.len() + 4) {
+                index if index < others.len() => characters.insert(place, others[index]),
+                _ => drop(characters.remove(place)),
+            }
+            let text = String::from_iter(&characters);
+            for &format in <ProgramFormat as strum::VariantArray>::VARIANTS {
+                assert!(
+                    read_policies(text.as_bytes(), format, place % 2 == 0)
+                        .nth(text.len())
+                        .is_none(),
+                    "{text}"
+                );
+            }
+        }
     }
 }

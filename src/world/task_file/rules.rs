@@ -158,6 +158,7 @@ pub(super) fn read(
         covers.iter().map(|a| covers.iter().map(|b| is_narrower(a, b)).collect_vec()).collect_vec();
 
     let mut deciding = vec![None; cases.len()];
+    let lines = rules.iter().map(|rule| reader.line(rule)).collect_vec();
     for (index, &case) in cases.iter().enumerate() {
         let applying = (0..rules.len()).filter(|&rule| covers[rule][index]).collect_vec();
         let mut narrowest =
@@ -165,9 +166,10 @@ pub(super) fn read(
         let Some(&first) = narrowest.next() else { continue };
         table[case] = applied(entries[first], case);
         deciding[index] = Some(first);
+        table.lines.push((case, lines[first]));
         if let Some(&other) = narrowest.find(|&&other| applied(entries[other], case) != table[case])
         {
-            let (line, case) = (reader.line(&rules[first]), describe(reader, case));
+            let (line, case) = (lines[first], case.describe(&reader.classes));
             let cause = format!(
                 "the rule contradicts the one in line {line}: both apply to {case}, and neither is narrower"
             );
@@ -185,15 +187,9 @@ pub(super) fn read(
     let rule = cases.iter().position(|&known| known == case).and_then(|index| deciding[index]);
     let cause = format!(
         "the reward can grow without bound, since {} can pay again and again. Let the cell become another class, or let undoing it fail or cost as much",
-        describe(reader, case)
+        case.describe(&reader.classes)
     );
     Err(reader.fault(&rules[rule.expect("only a rule gives points")], cause))
-}
-
-fn describe(reader: &Reader, Case { event, class, before, .. }: Case) -> String {
-    let (event, class) =
-        (format!("{event:?}").to_lowercase(), &reader.classes[usize::from(class)].name);
-    format!("a {event} on `{class}` with {before} marker{}", if before == 1 { "" } else { "s" })
 }
 
 /// A bit for each class that no robot enters without failing.
