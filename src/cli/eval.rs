@@ -5,6 +5,7 @@ use super::input::{self, Policy, Programs, Read};
 use super::options::{Hardware, Worlds};
 use super::progress::Bar;
 use anyhow::{Context, Result, ensure};
+use itertools::Itertools;
 use karel_gpu::experiment::{Experiment, Found, Setup};
 use karel_gpu::lang::{Origin, Spool};
 use karel_gpu::world::TaskList;
@@ -33,28 +34,37 @@ pub struct Args {
 pub fn run(args: &Args, json: bool) -> Result<()> {
     let (experiment, name) = (args.programs.experiment()?, args.programs.name());
     let run = experiment.as_ref().map(Experiment::setup);
-    let problems = |tasks: &TaskList| -> Result<Vec<_>> {
+    let problems = |tasks: &TaskList, run: Option<&Setup>| -> Result<Vec<_>> {
         let build = |setup: Setup| Ok((setup.problems()?.remove(0), setup.first_state));
         args.worlds.setups(tasks, run)?.into_iter().map(build).collect()
     };
-    let mut given = args.task.as_ref().map(problems).transpose()?;
+    let mut given = args.task.as_ref().map(|tasks| problems(tasks, run)).transpose()?;
     let policies = args.programs.policies(args.compose, Found::Best)?;
     let has_means = given.is_none() || run.is_some() || args.worlds.has_sizes();
     let layout = Layout { json, has_means };
     if let Some(problems) = given.take_if(|_| json && args.programs.is_stdin() && !args.compose) {
-        return serve(policies, Scorer::new(problems, &args.hardware, 0, layout)?, &name);
+        return serve(policies, Scorer::new(problems, &[], &args.hardware, 0, layout)?, &name);
     }
 
+    let mut stated = None;
     let label = |origin: &Origin| {
-        let task = given.is_none().then(|| input::own_task(origin, run)).transpose()?;
+        let task =
+            (given.is_none() || run.is_some()).then(|| input::own_task(origin, run)).transpose()?;
+        task.into_iter().for_each(|task| input::add_stated(&mut stated, task, origin));
         Ok(Label { task, seed: origin.seed })
     };
     let (spool, labels) = checked(policies, label).with_context(|| name.clone())?;
     let count: usize = labels.iter().map(|(_, count)| count).sum();
     ensure!(count > 0, "{name} is empty: it holds no program");
-    let on_own_tasks = || problems(&labels.iter().filter_map(|(label, _)| label.task).collect());
-    let mut scorer =
-        Scorer::new(given.map_or_else(on_own_tasks, Ok)?, &args.hardware, count as u64, layout)?;
+    let own = labels.iter().filter_map(|(label, _)| label.task).unique().collect_vec();
+    let on_own_tasks = || problems(&own.iter().copied().collect(), run.or(stated.as_ref()));
+    let mut scorer = Scorer::new(
+        given.map_or_else(on_own_tasks, Ok)?,
+        &own,
+        &args.hardware,
+        count as u64,
+        layout,
+    )?;
     scorer.print_header()?;
     let labels = labels.into_iter().flat_map(|(label, count)| std::iter::repeat_n(label, count));
     let (bar, start, mut done) = (Bar::new(), Instant::now(), 0);
@@ -77,7 +87,7 @@ const NO_ROOM: &str = "cannot keep the programs in a temporary file";
 /// policies in a row that have it.
 fn checked(
     policies: impl Iterator<Item = Read<Policy>>,
-    label: impl Fn(&Origin) -> Result<Label>,
+    mut label: impl FnMut(&Origin) -> Result<Label>,
 ) -> Result<(Spool, Vec<(Label, usize)>)> {
     let (mut spool, mut labels) = (Spool::default(), Vec::<(Label, usize)>::new());
     for read in policies {

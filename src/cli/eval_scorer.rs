@@ -31,7 +31,7 @@ const WORST_STATES: usize = 3;
 /// What a policy's row says about it.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Label {
-    /// The only task to score it on, if not all.
+    /// The task that it was found on, if that matters.
     pub task: Option<Task>,
     pub seed: Option<u64>,
 }
@@ -55,6 +55,8 @@ pub struct Scorer {
 struct Target {
     engine: Box<dyn Engine>,
     first_state: u32,
+    /// Whether it takes just the policies of its own task.
+    has_own: bool,
     lines: JsonLines,
     scores: Estimate,
     limited: Limited,
@@ -69,9 +71,11 @@ struct Limited {
 }
 
 impl Scorer {
-    /// For about so many `policies`, on `problems` that each come with the number of their first state.
+    /// For about so many `policies`, on `problems` that each come with the number of their first state. The tasks
+    /// that have their `own` policies are given no others.
     pub fn new(
         problems: Vec<(Problem, u32)>,
+        own: &[Task],
         hardware: &Hardware,
         policies: u64,
         layout: Layout,
@@ -84,7 +88,15 @@ impl Scorer {
             if device.is_gpu() { PART_EPISODES } else { PART_EPISODES.min(for_threads) };
         let target = |(problem, first_state)| {
             let (lines, (scores, limited)) = (JsonLines::new(&problem)?, Default::default());
-            Ok(Target { engine: device.engine(problem)?, first_state, lines, scores, limited })
+            let has_own = own.contains(&problem.task());
+            Ok(Target {
+                has_own,
+                engine: device.engine(problem)?,
+                first_state,
+                lines,
+                scores,
+                limited,
+            })
         };
         let targets = problems.into_iter().zip(first_states).map(target).collect::<Result<_>>()?;
         Ok(Self { part_episodes, layout, targets })
@@ -187,7 +199,7 @@ impl Scorer {
 
 impl Target {
     fn takes(&self, label: Label) -> bool {
-        label.task.is_none_or(|task| task == self.engine.problem().task())
+        !self.has_own || label.task == Some(self.engine.problem().task())
     }
 
     fn evaluate(&mut self, policies: &[Composition]) -> Result<Vec<Evaluation>> {

@@ -8,7 +8,7 @@ use karel_gpu::lang::{
     Composition, Grammar, MAX_GRAMMAR_MIB, Origin, Program, ProgramFormat, SyntaxError,
     read_policies,
 };
-use karel_gpu::world::{MAX_MAPS_MIB, Maps, Task};
+use karel_gpu::world::{MAX_MAPS_MIB, Maps, Rules, Size, Task};
 use std::fs::File;
 use std::io::{Cursor, IsTerminal};
 use std::path::{Path, PathBuf};
@@ -163,4 +163,31 @@ pub fn own_task(origin: &Origin, run: Option<&Setup>) -> Result<Task> {
     let name = origin.task.as_deref().ok_or_else(missing)?.trim();
     let of_run = run.and_then(|run| run.tasks.iter().copied().find(|task| task.name() == name));
     of_run.map_or_else(|| name.parse(), Ok).with_context(|| format!("line {}", origin.line))
+}
+
+/// Adds the problem that our own JSON gives for a program of this `task`. The first row of each task decides.
+pub fn add_stated(setup: &mut Option<Setup>, task: Task, origin: &Origin) {
+    #[derive(serde::Deserialize)]
+    struct Stated {
+        height: usize,
+        width: usize,
+        states: u32,
+        crashable: bool,
+        max_calls: u32,
+        #[serde(default)]
+        rules: Rules,
+    }
+    if origin.problem.is_empty() || setup.iter().any(|setup| setup.sizes.contains_key(&task)) {
+        return;
+    }
+    let Ok(stated) = <Stated as serde::Deserialize>::deserialize(&origin.problem) else { return };
+    let setup = setup.get_or_insert_with(|| {
+        let mut setup = Setup::new(&[], stated.states);
+        (setup.rules, setup.crashable, setup.max_calls) =
+            (stated.rules, stated.crashable, Some(stated.max_calls));
+        setup
+    });
+    setup.sizes.insert(task, Size::new(stated.height, stated.width));
+    // Only the default limit differs between tasks.
+    setup.max_calls.take_if(|&mut limit| limit != stated.max_calls);
 }

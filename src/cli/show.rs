@@ -81,7 +81,7 @@ fn gif_path(text: &str) -> Result<PathBuf, &'static str> {
 }
 
 /// The programs to pick from, and their task. Several are narrowed down to those of the task and seed that were given.
-fn candidates(args: &Args, run: Option<&Setup>) -> Result<(Task, Vec<Composition>)> {
+fn candidates(args: &Args, run: Option<&Setup>) -> Result<(Task, Vec<Policy>)> {
     let mut all: Vec<Policy> = args.programs.policies(args.compose, Found::All)?.try_collect()?;
     ensure!(!all.is_empty(), "it holds no program");
     if let Some(seed) = args.seed {
@@ -108,7 +108,7 @@ fn candidates(args: &Args, run: Option<&Setup>) -> Result<(Task, Vec<Composition
     if all.iter().any(is_own) {
         all.retain(is_own);
     }
-    Ok((task, all.into_iter().map(|(policy, _)| policy).collect()))
+    Ok((task, all))
 }
 
 fn pick(mut all: Vec<Composition>, pick: Option<Pick>, setup: &Setup) -> Result<Composition> {
@@ -160,8 +160,13 @@ pub fn run(args: &Args, json: bool) -> Result<()> {
     )?;
     ensure!(!args.worlds.has_sizes(), usage_error("only eval takes several sizes"));
     let (task, all) = candidates(args, run).with_context(|| name.clone())?;
-    let mut setup = args.worlds.setups(&task.into(), run)?.remove(0);
-    let program = &pick(all, which, &setup).context(name)?;
+    let mut stated = None;
+    if args.task.is_none() {
+        input::add_stated(&mut stated, task, &all[0].1);
+    }
+    let mut setup = args.worlds.setups(&task.into(), run.or(stated.as_ref()))?.remove(0);
+    let program =
+        &pick(all.into_iter().map(|(policy, _)| policy).collect(), which, &setup).context(name)?;
     let number = if args.worst { worst_state(program, &setup)? } else { args.state };
     let index;
     (index, setup.first_state, setup.states) =

@@ -44,8 +44,9 @@ pub fn learning(runs: &[Contender]) -> Table {
         let curves = run.curves(task);
         let solved = curves.iter().filter_map(|curve| curve.solved_at(run.budget)).count();
         let counts = [curves.len(), solved].map(|count| Cell::Count(count as u64));
-        let after =
-            |mark| if mark <= run.budget { run.best_after(task, mark).into() } else { Cell::Empty };
+        let after = |mark| {
+            if run.covers(task, mark) { run.best_after(task, mark).into() } else { Cell::Empty }
+        };
         rows.push_as(
             text(task),
             &run.name,

@@ -20,12 +20,21 @@ impl Curve {
         self.0.iter().find(|&&(_, best)| best >= 1.0).map(|&(at, _)| at).filter(|&at| at <= budget)
     }
 
-    /// The mean of the best return over all evaluations up to the `budget`.
+    /// The evaluation before which nothing is known.
+    pub fn start(&self) -> u64 {
+        self.0[0].0
+    }
+
+    /// The mean of the best return over the evaluations from its start up to the `budget`.
     pub fn area(&self, budget: u64) -> f64 {
-        let steps = self.0.iter().copied().take_while(|&(at, _)| at <= budget);
-        let steps = [(1, -1.0)].into_iter().chain(steps).chain([(budget + 1, 0.0)]);
-        steps.tuple_windows().map(|((from, best), (to, _))| best * (to - from) as f64).sum::<f64>()
-            / budget as f64
+        if budget < self.start() {
+            return self.after(budget);
+        }
+        let steps =
+            self.0.iter().copied().take_while(|&(at, _)| at <= budget).chain([(budget + 1, 0.0)]);
+        let sum: f64 =
+            steps.tuple_windows().map(|((from, best), (to, _))| best * (to - from) as f64).sum();
+        sum / (budget + 1 - self.start()) as f64
     }
 }
 
@@ -66,6 +75,13 @@ impl Contender {
 
     pub fn curves(&self, task: &str) -> &[Curve] {
         self.tasks.iter().find(|(name, _)| name == task).map_or(&[], |(_, curves)| curves)
+    }
+
+    /// Whether it has a return for each seed of the `task` after so many `evaluations`. A search whose first decodes
+    /// were invalid has none yet, and a log may begin late.
+    pub fn covers(&self, task: &str, evaluations: u64) -> bool {
+        let start = self.curves(task).iter().map(Curve::start).max();
+        start.is_some_and(|start| (start..=self.budget).contains(&evaluations))
     }
 
     pub fn best_after(&self, task: &str, evaluations: u64) -> Estimate {

@@ -96,9 +96,7 @@ fn learning(all: &[Contender]) -> Figure {
         let marks =
             rising.take_while(|&mark| mark < run.budget).chain([run.budget]).dedup().collect_vec();
         let curve = |task: &&str| {
-            // A search whose first decodes were invalid has no best return yet.
-            let first = run.curves(task).iter().map(|curve| curve.0[0].0).max();
-            let marks = marks.iter().filter(|&&mark| first.is_some_and(|first| mark >= first));
+            let marks = marks.iter().filter(|&&mark| run.covers(task, mark));
             marks.map(|&mark| Point::mean(mark as f64, run.best_after(task, mark))).collect()
         };
         Series {

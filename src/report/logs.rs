@@ -93,9 +93,9 @@ fn curve(path: &Path) -> Result<Curve> {
         .filter(|names| names.iter().all(|name| name.parse::<f64>().is_err()));
     let column = |names: &[&str], default| match header {
         None => Ok(default),
-        Some(header) => header
+        Some(header) => names
             .iter()
-            .position(|name| names.contains(&name))
+            .find_map(|&name| header.iter().position(|title| title == name))
             .ok_or_else(|| Error::file(path, format!("it has no column `{}`", names[0]))),
     };
     let (evaluations, best) = (column(&EVALUATION_COLUMNS, 0)?, column(&RETURN_COLUMNS, 1)?);

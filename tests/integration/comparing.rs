@@ -131,3 +131,18 @@ fn a_preset_draws_the_published_points_up_to_its_budget() {
         .filter_map(|row| Some(&row.strip_prefix("\"hc, published\",DoorKey,")?[..10]));
     assert_eq!(published.collect::<Vec<_>>(), ["1000,0.407", "10000,0.50"]);
 }
+
+#[test]
+fn a_log_that_begins_late_says_nothing_of_the_time_before() {
+    let folder = with_logs(&[(
+        "logs/Maze/seed_1.csv",
+        "evaluations,reward,best_reward\n51,0,0.5\n76,0,0.75",
+    )]);
+    let lines = json_lines(folder.karel("report logs --budget 100 --json"));
+    let learning = &rows(&lines, "Best return after")[0];
+    assert!(
+        learning[4].is_null()
+            && learning[5]["mean"] == 0.75
+            && rows(&lines, "How soon")[0][2]["mean"] == 0.625
+    );
+}

@@ -139,3 +139,16 @@ fn show_says_which_rule_was_broken() {
         assert!(printed.lines().last().unwrap().contains(rule), "{printed}");
     }
 }
+
+#[test]
+fn our_own_json_gives_its_world_and_a_named_task_keeps_to_its_own_programs() {
+    let (folder, found) = searched("--task seeder,maze --size 6x6 --states 4 --crashable");
+    let lines: String = found.iter().map(|row| format!("{row}\n")).collect();
+    let of_run = json_lines(folder.karel("eval run --json"));
+    assert_eq!(json_lines(with_input(karel("eval --json"), lines)), of_run);
+    let named = json_lines(folder.karel("eval run --task maze,snake --json"));
+    assert_eq!(
+        (&named[named.len() - 2], &named[named.len() - 1]["programs"]),
+        (&of_run[7], &json!(6))
+    );
+}

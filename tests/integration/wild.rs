@@ -54,6 +54,8 @@ pub fn forms() -> Vec<String> {
         format!("\"num_evaluations,best_reward,best_program\"\n\"1,0.5,{A}\"\n\"2,1,{B}\""),
         format!("``` text\n{A} # one\u{b}{}", B.replace("m(", "m\n(")),
         format!("best_reward;best_program\n0,5;{A}\n{B}\n"),
+        format!("[a],program\n1,{A}\n2,{B}"),
+        format!("```json\n{{\"reward\": NaN,\n \"program\": \"{A}\"}}\n```\n{B}"),
         format!("a-1,{A}\n2,\"{B}\""),
         format!("```\n{A}\n{B}```"),
         format!("['{A}',\n '{B}']"),
@@ -335,5 +337,37 @@ fn no_damage_to_a_file_makes_a_reader_panic_or_run_on() {
                 );
             }
         }
+    }
+}
+
+#[test]
+fn no_program_is_cut_short_joined_or_dropped_in_silence() {
+    let (a, b) = (format!("{A:?}"), format!("{B:?}"));
+    for (format, text, lengths) in [
+        (ProgramFormat::Reply, "```\ndef run():\n    move()\nturnLeft()\n```".into(), vec![None]),
+        (
+            ProgramFormat::Reply,
+            format!("So: def run():\n  move()\n  # {A}\n  move()\nDone."),
+            vec![Some(6)],
+        ),
+        (
+            ProgramFormat::Reply,
+            "def main():\n  move()\n`DEF m( move m)`\nrun m( move m)\nDEF\nrun m( move m)".into(),
+            vec![None, None, None, Some(5)],
+        ),
+        (
+            ProgramFormat::Auto,
+            format!("[{{\"program\": null}}, {{\"program\": {b}}}]"),
+            vec![None, Some(9)],
+        ),
+        (
+            ProgramFormat::Auto,
+            format!("[[{a}, {b}], [{b}]]\n[{b}, {b}]"),
+            vec![Some(24), Some(9), Some(18)],
+        ),
+    ] {
+        let tokens = read_policies(text.as_bytes(), format, true)
+            .map(|read| Some(read.ok()?.0.iter().map(Program::token_count).sum::<usize>()));
+        assert_eq!(tokens.collect::<Vec<_>>(), lengths, "{text}");
     }
 }

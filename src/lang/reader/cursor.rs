@@ -61,10 +61,15 @@ impl<R: Read> Cursor<R> {
         self.extend_within(piece, "a program's text", MAX_LINE_BYTES)
     }
 
-    /// Takes all that is left, which is `what`.
-    pub fn take_all(&mut self, what: &str, most_bytes: usize) -> Parsed<Piece> {
+    /// Takes `what` is left before the first line that `is_past` it.
+    pub fn take_until(
+        &mut self,
+        what: &str,
+        most_bytes: usize,
+        is_past: fn(&str) -> bool,
+    ) -> Parsed<Piece> {
         let mut piece = self.begin();
-        while self.extend_within(&mut piece, what, most_bytes)? {}
+        while self.extend_within(&mut piece, what, most_bytes)? && !is_past(self.rest()) {}
         Ok(piece)
     }
 

@@ -15,6 +15,8 @@ pub struct Origin {
     pub task: Option<String>,
     /// Its row's `seed`.
     pub seed: Option<u64>,
+    /// What its JSON says of the problem that it was found on, such as `height` and `crashable`.
+    pub problem: serde_json::Map<String, serde_json::Value>,
     /// The slips that were mended in it, each with its place.
     pub repairs: Vec<String>,
 }
@@ -27,11 +29,19 @@ pub(super) struct Entry {
     pub indent: usize,
     /// A row of a table is a policy by itself.
     pub is_row: bool,
+    /// So is a list in JSON, of which this is the first.
+    pub starts_list: bool,
 }
 
 impl Entry {
     pub fn new(programs: Vec<Program>, line: usize) -> Self {
-        Self { programs, origin: Origin { line, ..Origin::default() }, indent: 0, is_row: false }
+        Self {
+            programs,
+            origin: Origin { line, ..Origin::default() },
+            indent: 0,
+            is_row: false,
+            starts_list: false,
+        }
     }
 }
 
@@ -73,6 +83,11 @@ impl Piece {
     pub fn fault(&self, message: String) -> SyntaxError {
         SyntaxError::new(&self.text, 0..0, message).moved(self.line, self.indent)
     }
+}
+
+/// pandas writes a whole number as `1.0` if its column has gaps.
+pub(super) fn seed(text: &str) -> Option<u64> {
+    text.trim_matches('"').trim_end_matches(".0").parse().ok()
 }
 
 pub(super) const IDS_ADVICE: &str = ". For token ids, give `format` leaps-ids or prog-policies-ids";

@@ -63,7 +63,7 @@ pub fn read_programs(source: impl Read) -> impl Iterator<Item = Parsed<Program>>
         .map(|read| Ok(read?.0.into_programs().remove(0)))
 }
 
-/// Like [`read_programs`], for lists that run as one policy. Each row of a CSV file or of JSON Lines is a list,
+/// Like [`read_programs`], for lists that run as one policy. Each row of a table and each list in JSON is one,
 /// and all other programs together make one.
 pub fn read_compositions(source: impl Read) -> impl Iterator<Item = Parsed<Composition>> {
     read_policies(source, ProgramFormat::Auto, true).map(|read| Ok(read?.0))
@@ -94,6 +94,7 @@ pub fn read_policies(
         while let Some(entry) = reader.next()? {
             match &mut joined {
                 _ if entry.is_row || !composed => return Ok(Some(entry)),
+                Some(_) if entry.starts_list => return Ok(joined.replace(entry)),
                 Some(list) => {
                     list.programs.extend(entry.programs);
                     list.origin.repairs.extend(entry.origin.repairs);
@@ -141,9 +142,10 @@ impl<R: Read> Reader<R> {
             ProgramFormat::ProgPoliciesIds => ids::next(&mut self.cursor, TokenIds::ProgPolicies),
             ProgramFormat::Reply => {
                 if self.cursor.next_line()? {
-                    self.ready =
-                        reply::read(&self.cursor.take_all("a reply", MAX_LINE_BYTES)?.text)
-                            .into_iter();
+                    self.ready = reply::read(
+                        &self.cursor.take_until("a reply", MAX_LINE_BYTES, |_| false)?.text,
+                    )
+                    .into_iter();
                 }
                 self.ready.next().transpose()
             }
@@ -202,7 +204,10 @@ impl<R: Read> Reader<R> {
                 .transpose()
         };
         let may_be_json = self.table.is_none() && self.cursor.returned.is_empty();
-        if may_be_json && text.trim_start_matches(is_space).starts_with(['{', '[']) {
+        if may_be_json
+            && text.trim_start_matches(is_space).starts_with(['{', '['])
+            && self.splitter.header(text).is_none()
+        {
             self.ready = json::read(&mut self.cursor)?.unwrap_or_default().into_iter();
             Ok(None)
         } else if self.holds_no_entry() {

@@ -1,7 +1,7 @@
 //! Programs in a column of a CSV file, also as spreadsheets save it.
 
 use super::cursor::Cursor;
-use super::entry::{Entry, Parsed, Piece};
+use super::entry::{Entry, Parsed, Piece, seed};
 use crate::lang::lexer::holds_program;
 use crate::text::is_space;
 use csv_core::{ReadFieldResult, Reader, ReaderBuilder};
@@ -122,7 +122,7 @@ impl Splitter {
         let mut entry = Piece { text, indent, line: row.line }.parse()?;
         let field = |name| Some(&fields[table.names.iter().position(|title| title == name)?]);
         entry.origin.task = field("task").filter(|task| !task.is_empty()).cloned();
-        entry.origin.seed = field("seed").and_then(|seed| seed.trim_end_matches(".0").parse().ok());
+        entry.origin.seed = field("seed").and_then(|text| seed(text));
         Ok(Entry { is_row: true, ..entry })
     }
 }
