@@ -4,8 +4,7 @@ use crate::convert::{Count, counts, one_or_more, to_python};
 use crate::errors::{Result, interruptible};
 use crate::options::{Hardware, Keywords, built_in, grammar, maps, one_problem, tasks};
 use crate::program::{programs, programs_or_file};
-use itertools::Itertools;
-use karel_gpu::experiment::folder_for_k;
+use karel_gpu::experiment::plan_for_k;
 use karel_gpu::experiment::{Experiment, MAX_SEEDS, RunFolder, SearchOptions, Solve, SweepOptions};
 use karel_gpu::report::{Report, ReportOptions, SimplifiedRecord, records};
 use karel_gpu::search::SIMPLIFY_STATES;
@@ -88,19 +87,18 @@ pub fn search<'py>(
     (search.batch, search.shard) = (keywords.count("batch")?, keywords.parsed("shard")?);
     let (hardware, out) = (keywords.hardware()?, keywords.take::<PathBuf>("out")?);
     let k = keywords.with("k", |k| counts::<u32>(k, 10_000))?.unwrap_or_default();
-    let k = k.into_iter().sorted().dedup().map(Some).pad_using(1, |_| None).collect_vec();
     let (settings, tasks) = (keywords.into_settings()?, tasks(task)?);
-    let plan = |&own: &Option<u32>| {
+    let plan = |(own, out): (Option<u32>, _)| {
         let mut settings = settings.clone();
         settings.extend(own.map(|k| ("k".into(), k.into())));
         search.method = Some(built_in(method, settings)?);
-        let out = match (&out, own.filter(|_| k.len() > 1)) {
-            (Some(out), Some(k)) => Some(folder_for_k(out, k)?),
-            _ => out.clone(),
-        };
         Ok((Experiment::Search(search.clone().build(&tasks)?), out))
     };
-    run(task.py(), &k.iter().map(plan).collect::<Result<Vec<_>>>()?, hardware)
+    run(
+        task.py(),
+        &plan_for_k(&k, out.as_deref())?.into_iter().map(plan).collect::<Result<Vec<_>>>()?,
+        hardware,
+    )
 }
 
 /// Finds a short program that works, as `karel-gpu solve` does. Returns a dictionary for each task, with its `program`

@@ -6,7 +6,7 @@ use anyhow::Result;
 use itertools::Itertools;
 use karel_gpu::engine::{Device, DeviceChoice, MAX_THREADS, missing_gpu_advice};
 use karel_gpu::experiment::{Setup, Shard, WorldOptions};
-use karel_gpu::world::{MAX_CALLS, MAX_STATES, Problem, Rules, Size, TaskList};
+use karel_gpu::world::{MAX_CALLS, MAX_STATES, Problem, Rules, Size, Task, TaskList};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -33,15 +33,17 @@ pub struct World {
 impl World {
     /// Reads the maps, if there are any, and checks that they suit the `tasks`.
     pub fn options(&self, tasks: &TaskList) -> Result<WorldOptions> {
-        let size = self
-            .size
+        let (size, mut options) = (self.one_size()?, self.without_size(tasks)?);
+        options.size = size;
+        Ok(options)
+    }
+
+    fn one_size(&self) -> Result<Option<Size>> {
+        self.size
             .iter()
             .copied()
             .at_most_one()
-            .map_err(|_| usage_error("only eval takes several sizes"))?;
-        let mut options = self.without_size(tasks)?;
-        options.size = size;
-        Ok(options)
+            .map_err(|_| usage_error("only eval takes several sizes"))
     }
 
     fn without_size(&self, tasks: &TaskList) -> Result<WorldOptions> {
@@ -115,6 +117,12 @@ impl Worlds {
         }
         misfits.iter().for_each(|misfit| output::note(format_args!("passed over: {misfit}")));
         Ok(setups)
+    }
+
+    /// The same for one `task` at one size.
+    pub fn setup(&self, task: Task, run: Option<&Setup>) -> Result<Setup> {
+        self.world.one_size()?;
+        Ok(self.setups(&task.into(), run)?.remove(0))
     }
 
     /// See [`World::options`].

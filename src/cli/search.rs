@@ -7,7 +7,7 @@ use super::{input, output, runner, usage_error};
 use anyhow::Result;
 use itertools::Itertools;
 use karel_gpu::experiment::{
-    Estimate, Experiment, Results, SearchOptions, SearchRuns, SeedRun, folder_for_k,
+    Estimate, Experiment, Results, SearchOptions, SearchRuns, SeedRun, plan_for_k,
 };
 use karel_gpu::lang::ProgramFormat;
 use karel_gpu::report::Cell;
@@ -118,14 +118,12 @@ fn experiments(args: &Args, k: &[Option<u32>]) -> Result<Vec<SearchRuns>> {
 }
 
 pub fn run(args: &Args, json: bool) -> Result<()> {
-    let k = args.k.iter().copied().sorted().dedup().map(Some).pad_using(1, |_| None).collect_vec();
+    let (k, folders): (Vec<_>, Vec<_>) =
+        plan_for_k(&args.k, args.folder.out.as_deref())?.into_iter().unzip();
     let names = ["task", "seed", "evaluations", "best return", "held out", "of states", "program"];
-    for (runs, &own) in experiments(args, &k)?.into_iter().zip(&k) {
-        let (mut header, mut out) = (table_row(names.map(String::from)), args.folder.out.clone());
-        if let Some(own) = own.filter(|_| k.len() > 1) {
-            header = format!("K = {own}\n{header}");
-            out = out.map(|out| folder_for_k(&out, own)).transpose()?;
-        }
+    for (runs, own, out) in itertools::izip!(experiments(args, &k)?, &k, folders) {
+        let title = own.filter(|_| k.len() > 1).map(|own| format!("K = {own}\n"));
+        let header = title.unwrap_or_default() + &table_row(names.map(String::from));
         let print = |results: &Results| print_table(&results.searches);
         runner::run_and_print(
             &Experiment::Search(runs),

@@ -158,13 +158,12 @@ pub fn run(args: &Args, json: bool) -> Result<()> {
         "--worst or --pick best is given",
         &args.worlds.window(),
     )?;
-    ensure!(!args.worlds.has_sizes(), usage_error("only eval takes several sizes"));
     let (task, all) = candidates(args, run).with_context(|| name.clone())?;
     let mut stated = None;
     if args.task.is_none() {
         input::add_stated(&mut stated, task, &all[0].1);
     }
-    let mut setup = args.worlds.setups(&task.into(), run.or(stated.as_ref()))?.remove(0);
+    let mut setup = args.worlds.setup(task, run.or(stated.as_ref()))?;
     let program =
         &pick(all.into_iter().map(|(policy, _)| policy).collect(), which, &setup).context(name)?;
     let number = if args.worst { worst_state(program, &setup)? } else { args.state };

@@ -46,7 +46,7 @@ pub use merge::merge;
 pub use options::{SearchOptions, SweepOptions, WorldOptions};
 pub use profile::{MAX_PROFILED_RESTARTS, Measurement, Profiler};
 pub use recorder::{Recorder, Recording};
-pub use search_runs::{MAX_SEEDS, SearchRuns, folder_for_k};
+pub use search_runs::{MAX_SEEDS, SearchRuns, plan_for_k};
 pub use seed_run::{PolicyReturn, SeedRun, Step};
 pub use selftest::{Check, MAIN_JOB_RESTARTS, SelfTest, Timing};
 pub use setup::Setup;

@@ -215,16 +215,21 @@ pub(super) fn log_of(result: SearchResult) -> SeedLog {
     SeedLog { steps, policy_returns: result.rounds.into_iter().map(round).collect() }
 }
 
-/// Where the search with one of several values of `k` is kept, if they are all to be kept in `out`.
+/// The searches that a list of values of `k` asks for, in rising order, each with its folder if they are to be kept in
+/// `out`. With no value there is one, which has the method's own K.
 ///
 /// # Errors
-/// If `out` is a run folder itself.
-pub fn folder_for_k(out: &Path, k: u32) -> Result<PathBuf> {
-    if super::is_run_folder(out) {
+/// If there are several, and `out` is a run folder itself.
+pub fn plan_for_k(k: &[u32], out: Option<&Path>) -> Result<Vec<(Option<u32>, Option<PathBuf>)>> {
+    let k = k.iter().copied().sorted().dedup().collect_vec();
+    if k.len() <= 1 {
+        return Ok(vec![(k.first().copied(), out.map(PathBuf::from))]);
+    }
+    if let Some(out) = out.filter(|out| super::is_run_folder(out)) {
         return Err(Error::file(
             out,
             "it holds a single run, and several values of K need a folder for their own folders",
         ));
     }
-    Ok(out.join(format!("k_{k}")))
+    Ok(k.into_iter().map(|k| (Some(k), out.map(|out| out.join(format!("k_{k}"))))).collect())
 }

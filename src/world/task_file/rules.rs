@@ -157,7 +157,6 @@ pub(super) fn read(
     let narrower =
         covers.iter().map(|a| covers.iter().map(|b| is_narrower(a, b)).collect_vec()).collect_vec();
 
-    let mut deciding = vec![None; cases.len()];
     let lines = rules.iter().map(|rule| reader.line(rule)).collect_vec();
     for (index, &case) in cases.iter().enumerate() {
         let applying = (0..rules.len()).filter(|&rule| covers[rule][index]).collect_vec();
@@ -165,7 +164,6 @@ pub(super) fn read(
             applying.iter().filter(|&&rule| !applying.iter().any(|&other| narrower[other][rule]));
         let Some(&first) = narrowest.next() else { continue };
         table[case] = applied(entries[first], case);
-        deciding[index] = Some(first);
         table.lines.push((case, lines[first]));
         if let Some(&other) = narrowest.find(|&&other| applied(entries[other], case) != table[case])
         {
@@ -184,12 +182,11 @@ pub(super) fn read(
     let Some(case) = endless_reward(&table, ending_points.unwrap_or(i32::MAX)) else {
         return Ok(table);
     };
-    let rule = cases.iter().position(|&known| known == case).and_then(|index| deciding[index]);
-    let cause = format!(
-        "the reward can grow without bound, since {} can pay again and again. Let the cell become another class, or let undoing it fail or cost as much",
+    Err(format!(
+        "line {}: the reward can grow without bound, since {} can pay again and again. Let the cell become another class, or let undoing it fail or cost as much",
+        table.line_of(case),
         case.describe(&reader.classes)
-    );
-    Err(reader.fault(&rules[rule.expect("only a rule gives points")], cause))
+    ))
 }
 
 /// A bit for each class that no robot enters without failing.
