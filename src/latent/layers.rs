@@ -1,5 +1,6 @@
 //! A network's parameters on one of burn's devices, and the layers made of them.
 
+use super::tangent::Activation;
 use super::weights::{Array, Weights};
 use crate::engine::Device;
 use crate::engine::gpu::read_unless_lost;
@@ -81,15 +82,37 @@ pub fn total<const D: usize>(tensor: &Tensor<D>) -> Result<f64> {
     Ok(to_host(tensor)?.into_iter().map(f64::from).sum())
 }
 
-/// The CPU backend's own tanh takes three times as long.
-pub fn tanh(x: Matrix) -> Matrix {
-    sigmoid(x * 2.0) * 2.0 - 1.0
+/// How sigmoid and tanh are worked out. The two ways round differently.
+#[derive(Clone, Copy)]
+pub enum Activations {
+    /// With burn's operations, which the results of seeded searches depend on.
+    Plain,
+    /// With [`Activation::by_tangents`].
+    Tangents,
+}
+
+impl Activations {
+    fn sigmoid(self, x: Matrix) -> Matrix {
+        match self {
+            Self::Plain => sigmoid(x),
+            Self::Tangents => Activation::Sigmoid.by_tangents(x),
+        }
+    }
+
+    pub fn tanh(self, x: Matrix) -> Matrix {
+        match self {
+            // The CPU backend's own tanh takes three times as long.
+            Self::Plain => sigmoid(x * 2.0) * 2.0 - 1.0,
+            Self::Tangents => Activation::Tanh.by_tangents(x),
+        }
+    }
 }
 
 /// Named tensors. Each is held as a matrix: a bias as one row, and a filter as a row.
 #[derive(Clone)]
 pub struct Parameters {
     pub backend: Backend,
+    pub activations: Activations,
     pub tensors: BTreeMap<String, (Matrix, Vec<usize>)>,
 }
 
@@ -99,7 +122,15 @@ impl Parameters {
             let columns = if shape.len() == 1 { shape[0] } else { values.len() / shape[0] };
             (name.clone(), (backend.matrix(values.clone(), columns), shape.clone()))
         };
-        Self { backend: backend.clone(), tensors: weights.iter().map(place).collect() }
+        let tensors = weights.iter().map(place).collect();
+        Self { backend: backend.clone(), activations: Activations::Plain, tensors }
+    }
+
+    /// With the activations that train fastest on the `backend`.
+    pub fn for_training(backend: &Backend, weights: &Weights) -> Self {
+        let is_cpu = backend.0 == Backend::cpu().0;
+        let activations = if is_cpu { Activations::Tangents } else { Activations::Plain };
+        Self { activations, ..Self::new(backend, weights) }
     }
 
     pub fn to_weights(&self) -> Result<Weights> {
@@ -162,6 +193,7 @@ impl Parameters {
             inputs: [0, 1, 2].map(input),
             from_state: [0, 1, 2].map(|gate| weight("weight_hh_l0", gate).t()),
             new_bias: bias("bias_hh_l0", 2),
+            activations: self.activations,
         }
     }
 }
@@ -178,7 +210,12 @@ impl Linear {
 
     /// What `inputs` add to the outputs if they stand from column `first` on.
     pub fn share(&self, inputs: &Matrix, first: usize) -> Matrix {
-        inputs.clone().matmul(self.weight.clone().narrow(1, first, inputs.dims()[1]).t())
+        inputs.clone().matmul(self.columns(first, inputs.dims()[1]))
+    }
+
+    /// The matrix that [`Self::share`] multiplies so many inputs by.
+    pub fn columns(&self, first: usize, count: usize) -> Matrix {
+        self.weight.clone().narrow(1, first, count).t()
     }
 
     pub fn share_with_bias(&self, inputs: &Matrix, first: usize) -> Matrix {
@@ -193,6 +230,7 @@ pub struct Gru {
     pub inputs: [Linear; 3],
     from_state: [Matrix; 3],
     new_bias: Matrix,
+    activations: Activations,
 }
 
 impl Gru {
@@ -200,12 +238,9 @@ impl Gru {
     pub fn step(&self, shares: [Matrix; 3], state: Matrix) -> Matrix {
         let [reset, update, new] = shares;
         let from_state = |gate: usize| state.clone().matmul(self.from_state[gate].clone());
-        let (reset, update) = (sigmoid(reset + from_state(0)), sigmoid(update + from_state(1)));
-        let new = tanh(new + reset * (from_state(2) + self.new_bias.clone()));
+        let reset = self.activations.sigmoid(reset + from_state(0));
+        let update = self.activations.sigmoid(update + from_state(1));
+        let new = self.activations.tanh(new + reset * (from_state(2) + self.new_bias.clone()));
         new.clone() + update * (state - new)
-    }
-
-    pub fn step_on(&self, inputs: &Matrix, state: Matrix) -> Matrix {
-        self.step(self.inputs.each_ref().map(|layer| layer.apply(inputs)), state)
     }
 }

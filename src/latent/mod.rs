@@ -42,6 +42,8 @@ pub fn load_model(path: Option<&std::path::Path>) -> crate::Result<ModelRef> {
 }
 
 #[cfg(feature = "latent")]
+mod activation;
+#[cfg(feature = "latent")]
 mod architecture;
 #[cfg(feature = "latent")]
 mod checkpoint;
@@ -61,6 +63,8 @@ mod network;
 mod optimiser;
 #[cfg(feature = "latent")]
 mod quality;
+#[cfg(feature = "latent")]
+mod tangent;
 #[cfg(feature = "latent")]
 mod training;
 #[cfg(feature = "latent")]

@@ -6,7 +6,7 @@ use super::architecture::{
     COMPRESSION, DECODER_EMBEDDING, DECODER_GRU, ENCODER_EMBEDDING, ENCODER_GRU, EXPANSION, HEAD,
     LOG_SIGMA, MEAN,
 };
-use super::layers::{Backend, Matrix, Parameters, tanh, to_host};
+use super::layers::{Backend, Matrix, Parameters, to_host};
 use super::mask::Mask;
 use super::{Architecture, Gaussian, Model};
 use crate::Result;
@@ -176,7 +176,7 @@ impl Network<'_> {
 
     /// What decoder and executor are given for `vectors`.
     pub fn bounded(self, vectors: Matrix) -> Matrix {
-        if self.architecture.tanh { tanh(vectors) } else { vectors }
+        if self.architecture.tanh { self.parameters.activations.tanh(vectors) } else { vectors }
     }
 
     /// What the decoder expects along `texts`, which the mask must allow, from [`Self::bounded`]
@@ -230,7 +230,7 @@ impl Network<'_> {
         let sums = head.share(&Tensor::cat(states, 0), 0)
             + backend.rows(&head.share_with_bias(&embeddings, width), tokens_at(0))
             + backend.rows(&head.share(&vectors, width + vocabulary), places.iter().copied());
-        let logits = parameters.linear(HEAD[1]).apply(&tanh(sums));
+        let logits = parameters.linear(HEAD[1]).apply(&parameters.activations.tanh(sums));
         Choices {
             log_probabilities: log_softmax(logits + backend.matrix(masks, vocabulary), 1),
             texts: places.iter().map(|&place| order[place]).collect(),

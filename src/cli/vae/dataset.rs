@@ -15,7 +15,7 @@ pub fn run(args: &DatasetArgs, json: bool) -> Result<()> {
         RuleName::Hprl => Rule::Hprl,
     });
     (recipe.programs, recipe.seed) = (args.programs, args.seed);
-    recipe.branch_coverage = !args.no_branch_coverage;
+    (recipe.branch_coverage, recipe.keep_all) = (!args.no_branch_coverage, args.keep_all);
     if let Some(path) = &args.grammar {
         recipe.grammar = input::grammar(path, |text| recipe.rule.grammar(text))?;
     }

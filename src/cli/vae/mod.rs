@@ -83,6 +83,9 @@ pub struct DatasetArgs {
     /// Do not demand that a program's runs take new branches until all are taken
     #[arg(long)]
     no_branch_coverage: bool,
+    /// Also keep the programs that have fewer than ten demonstrations, or none
+    #[arg(long)]
+    keep_all: bool,
     /// Worker threads [default: one per core]
     #[arg(long, value_name = "N", value_parser = count::<usize>(karel_gpu::engine::MAX_THREADS as u64))]
     threads: Option<usize>,

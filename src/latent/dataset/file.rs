@@ -1,6 +1,6 @@
 //! A data set as JSON Lines: a header, then a line for each program. See docs/formats.md.
 
-use super::demonstration::{BORDER, DEMONSTRATIONS, Room, SIDE};
+use super::demonstration::{BORDER, Room, SIDE};
 use super::{Dataset, Demonstration, Example, Recipe};
 use crate::error::InFile;
 use crate::files::{Format, difference, hex, replace};
@@ -76,14 +76,14 @@ impl StoredDemonstration {
     }
 }
 
-fn read_example(text: &str) -> Result<(String, Example), String> {
+fn read_example(text: &str, recipe: &Recipe) -> Result<(String, Example), String> {
     let Line { split, program, demonstrations } =
         serde_json::from_str(text).map_err(|error| error.to_string())?;
     let demonstrations: Option<Vec<_>> =
         demonstrations.iter().map(StoredDemonstration::demonstration).collect();
-    let demonstrations = demonstrations.filter(|all| all.len() == DEMONSTRATIONS);
+    let demonstrations = demonstrations.filter(|all| recipe.keeps(all));
     let demonstrations =
-        demonstrations.ok_or("it needs ten demonstrations that can be replayed")?;
+        demonstrations.ok_or("its demonstrations are not ten, or cannot be replayed")?;
     Ok((split, Example { program, demonstrations }))
 }
 
@@ -152,7 +152,7 @@ impl Dataset {
         for line in lines {
             let (number, text) = line.in_file(path)?;
             let at_line = |fault| format!("line {number} is damaged: {fault}");
-            let (split, example) = read_example(&text).map_err(at_line).in_file(path)?;
+            let (split, example) = read_example(&text, &recipe).map_err(at_line).in_file(path)?;
             splits.push(SPLITS.into_iter().find(|known| *known == split));
             examples.push(example);
         }

@@ -51,6 +51,9 @@ pub struct Recipe {
     pub grammar: Grammar,
     /// Whether a program's demonstrations must take new branches until all have been taken.
     pub branch_coverage: bool,
+    /// Whether programs are kept that have fewer than ten demonstrations, or none.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub keep_all: bool,
 }
 
 /// A program with its demonstrations.
@@ -59,7 +62,7 @@ pub struct Recipe {
 pub struct Example {
     /// The program.
     pub program: Program,
-    /// Ten runs of it.
+    /// Ten runs of it, or fewer under [`Recipe::keep_all`].
     pub demonstrations: Vec<Demonstration>,
 }
 
@@ -75,7 +78,12 @@ impl Recipe {
     /// The rule's own settings, for 50,000 programs with seed 0.
     pub fn new(rule: Rule) -> Self {
         let grammar = rule.grammar("").expect("the rules' own grammars are valid");
-        Self { rule, programs: 50_000, seed: 0, grammar, branch_coverage: true }
+        Self { rule, programs: 50_000, seed: 0, grammar, branch_coverage: true, keep_all: false }
+    }
+
+    fn keeps(&self, demonstrations: &[Demonstration]) -> bool {
+        let least = if self.keep_all { 0 } else { DEMONSTRATIONS };
+        (least..=DEMONSTRATIONS).contains(&demonstrations.len())
     }
 
     fn check(&self) -> Result<()> {
@@ -101,8 +109,7 @@ impl Recipe {
             let draw = |number| Some((number, self.rule.draw(&self.grammar, &mut rng(number, 0))?));
             let demonstrate = |(number, program)| {
                 let demonstrations = criteria.demonstrate(&program, &mut rng(number, 1));
-                (demonstrations.len() == DEMONSTRATIONS)
-                    .then_some(Example { program, demonstrations })
+                self.keeps(&demonstrations).then_some(Example { program, demonstrations })
             };
             device.on_workers(|| {
                 let numbers = (drawn..drawn + DRAWS_AT_ONCE).into_par_iter();

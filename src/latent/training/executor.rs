@@ -1,20 +1,17 @@
 //! The neural executor, which learns to act as a latent vector's program does.
 
+use super::scenes::{Scenes, scenes};
 use crate::Result;
 use crate::latent::Demonstration;
 use crate::latent::architecture::{
-    ACTION_EMBEDDING, EXECUTOR_ACTIONS, EXECUTOR_GRU, EXECUTOR_HEAD, NO_MARKERS_CHANNEL,
-    STATE_ENCODER,
+    ACTION_EMBEDDING, EXECUTOR_ACTIONS, EXECUTOR_GRU, EXECUTOR_HEAD,
 };
-use crate::latent::dataset::SIDE;
-use crate::latent::layers::{Matrix, tanh, to_host};
+use crate::latent::layers::{Matrix, to_host};
 use crate::latent::network::Network;
-use crate::world::grid::Board;
 use burn::tensor::Tensor;
-use burn::tensor::activation::{log_softmax, relu};
+use burn::tensor::activation::log_softmax;
 
 const STOP: usize = EXECUTOR_ACTIONS - 1;
-const WALL_CHANNEL: usize = 4;
 const MAX_STEPS: usize = 99;
 
 pub struct Imitation {
@@ -33,9 +30,17 @@ pub fn imitate(
     demonstrations: &[(usize, &Demonstration)],
 ) -> Result<Imitation> {
     let (parameters, backend) = (network.parameters, &network.parameters.backend);
-    let (scenes, first_scenes) = scenes(network, demonstrations);
+    let Scenes { features, rows: scenes } =
+        scenes(network, demonstrations.iter().map(|&(_, shown)| shown));
     let (gru, embeddings) =
         (parameters.gru(EXECUTOR_GRU), parameters.get(ACTION_EMBEDDING, "weight"));
+    // The GRU takes the vector, the scene and the last action. The shares of the first and last are tables.
+    let latent = network.architecture.dimensions;
+    let from_vectors = gru.inputs.each_ref().map(|layer| layer.share(vectors, 0));
+    let scene_weights = gru.inputs.each_ref().map(|layer| layer.columns(latent, latent));
+    let from_actions =
+        gru.inputs.each_ref().map(|layer| layer.share_with_bias(&embeddings, 2 * latent));
+    let tanh = |sums| parameters.activations.tanh(sums);
     let head = EXECUTOR_HEAD.map(|name| parameters.linear(name));
     let actions = |index: usize| &demonstrations[index].1.actions;
     let action = |index: usize, step: usize| actions(index).get(step).map_or(STOP, |&a| a as usize);
@@ -46,14 +51,17 @@ pub fn imitate(
     let (mut losses, mut steps, mut right) = (Vec::new(), 0, 0);
     for step in 0..MAX_STEPS {
         let each = |of: &dyn Fn(usize) -> usize| running.iter().map(|&i| of(i)).collect::<Vec<_>>();
-        let inputs = vec![
-            backend.rows(vectors, each(&|index| demonstrations[index].0)),
-            backend
-                .rows(&scenes, each(&|index| first_scenes[index] + step.min(actions(index).len()))),
-            // Before the first step, this wraps around to no action.
-            backend.rows(&embeddings, each(&|index| action(index, step.wrapping_sub(1)))),
-        ];
-        state = gru.step_on(&Tensor::cat(inputs, 1), state);
+        let programs = backend.indices(each(&|index| demonstrations[index].0));
+        let seen =
+            backend.rows(&features, each(&|index| scenes[index][step.min(actions(index).len())]));
+        // Before the first step, this wraps around to no action.
+        let last_actions = backend.indices(each(&|index| action(index, step.wrapping_sub(1))));
+        let share = |gate: usize| {
+            seen.clone().matmul(scene_weights[gate].clone())
+                + from_vectors[gate].clone().select(0, programs.clone())
+                + from_actions[gate].clone().select(0, last_actions.clone())
+        };
+        state = gru.step([0, 1, 2].map(share), state);
         let logits = head[2].apply(&tanh(head[1].apply(&tanh(head[0].apply(&state)))));
         let (guesses, targets) = (to_host(&logits)?, each(&|index| action(index, step)));
         losses.push(backend.picked(&log_softmax(logits, 1), targets.iter().copied()).sum());
@@ -78,31 +86,4 @@ pub fn imitate(
         }
     }
     Ok(Imitation { cross_entropy: -Tensor::cat(losses, 0).sum(), steps, right })
-}
-
-/// The features of every state of every demonstration, and the row at which each one's start.
-fn scenes(network: Network, demonstrations: &[(usize, &Demonstration)]) -> (Matrix, Vec<usize>) {
-    const CELLS: usize = SIDE * SIDE;
-    let (parameters, channels) = (network.parameters, network.architecture.channels);
-    let (mut pixels, mut firsts) = (Vec::new(), Vec::new());
-    for (_, demonstration) in demonstrations {
-        firsts.push(pixels.len() / (channels * CELLS));
-        demonstration.replay(|grid, robot| {
-            let start = pixels.len();
-            pixels.resize(start + channels * CELLS, 0.0);
-            let mut light = |channel: usize, cell| pixels[start + channel * CELLS + cell] = 1.0;
-            light(robot.heading as usize, robot.cell);
-            for cell in 0..CELLS {
-                light(NO_MARKERS_CHANNEL + usize::from(grid.markers(cell)), cell);
-                if grid.is_wall(cell) {
-                    light(WALL_CHANNEL, cell);
-                }
-            }
-        });
-    }
-    let count = pixels.len() / (channels * CELLS);
-    let images = parameters.backend.matrix(pixels, CELLS).reshape([count, channels, SIDE, SIDE]);
-    let images = relu(parameters.convolve(STATE_ENCODER[0], images));
-    let images = relu(parameters.convolve(STATE_ENCODER[1], images));
-    (relu(parameters.linear(STATE_ENCODER[2]).apply(&images.flatten(1, 3))), firsts)
 }

@@ -6,6 +6,7 @@
 mod behaviour;
 mod executor;
 mod folder;
+mod scenes;
 mod settings;
 mod supervised;
 #[cfg(test)]
@@ -33,8 +34,6 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 use supervised::{Item, Supervised};
 
-/// The programs that one CPU thread takes of a batch.
-const CPU_SLICE: usize = 128;
 /// As many as LEAPS has.
 const MAX_VALIDATED: usize = 7500;
 const SAVE_EVERY: Duration = Duration::from_secs(15);
@@ -257,9 +256,7 @@ impl<'a> Trainer<'a> {
 
     fn objective(&self) -> Supervised<'_> {
         let Training { architecture, kl_weight, batch, .. } = &self.settings;
-        let slice = if self.device.is_gpu() { *batch } else { CPU_SLICE };
-        let slices_at_once = if self.device.is_gpu() { 1 } else { batch.div_ceil(slice).max(2) };
-        Supervised { architecture, kl_weight: *kl_weight, slice, slices_at_once }
+        Supervised::new(architecture, *kl_weight, *batch, self.device.is_gpu())
     }
 
     fn items<'b>(
@@ -272,7 +269,8 @@ impl<'a> Trainer<'a> {
             |index: usize| (index as f64 * self.settings.demonstrations).ceil() as usize;
         let item = |(index, (text, example)): (usize, &'b Spelled<'b>)| {
             let first = below(rng, DEMONSTRATIONS as u32) as usize;
-            let demonstrations = example.demonstrations.iter().cycle().skip(first);
+            let all = &example.demonstrations;
+            let demonstrations = all.iter().cycle().skip(first).take(all.len());
             Item {
                 text,
                 noise: normals(rng).take(self.settings.architecture.dimensions).collect(),
@@ -394,5 +392,5 @@ fn restore(
     }
     let optimisers =
         OPTIMISERS.map(|(name, epsilon)| Optimiser::new(epsilon, backend, &stored, name));
-    Ok((position, Parameters::new(backend, &weights), optimisers))
+    Ok((position, Parameters::for_training(backend, &weights), optimisers))
 }

@@ -3,13 +3,18 @@
 use super::executor::{Imitation, imitate};
 use crate::Result;
 use crate::lang::vocabulary::Token;
-use crate::latent::layers::{Parameters, total};
+use crate::latent::layers::{Matrix, Parameters, total};
 use crate::latent::network::{Network, Posterior};
 use crate::latent::optimiser::{Gradients, summed};
 use crate::latent::{Architecture, Demonstration};
 use burn::tensor::Tensor;
 use itertools::Itertools;
 use std::sync::{Mutex, PoisonError};
+
+const CPU_SLICE: usize = 128;
+const CPU_PART: usize = 320;
+/// The name under which the executor's copy of the vectors is tracked beside its parameters.
+const VECTORS: &str = "vectors";
 
 /// One program of a batch.
 pub struct Item<'a> {
@@ -34,16 +39,28 @@ pub struct Supervised<'a> {
     pub kl_weight: f64,
     /// The programs that a thread takes. It is fixed, so that the threads change no result.
     pub slice: usize,
-    /// The slices that are under way at once, so that more threads take no more memory.
-    pub slices_at_once: usize,
+    /// The executor takes a slice in parts of about so many demonstrations.
+    pub part: usize,
+    /// The slices or parts that are under way at once, so that more threads take no more memory.
+    pub threads: usize,
 }
 
-/// The sums over a slice.
-struct Sums {
+/// What encoder and decoder make of a slice.
+struct Reconstruction {
     parameters: Parameters,
+    /// What the executor is given.
+    vectors: Matrix,
+    /// The two losses, summed over the slice.
     program: Tensor<1>,
     kl: Tensor<1>,
-    imitation: Option<Imitation>,
+}
+
+/// What the executor makes of some programs of a slice. The gradients are those of the summed cross-entropy.
+struct Execution {
+    cross_entropy: f64,
+    steps: usize,
+    right: usize,
+    gradients: Gradients,
 }
 
 /// The divergence from N(0, I), summed over programs and dimensions.
@@ -52,34 +69,65 @@ pub fn divergence(Posterior { mu, log_sigma }: &Posterior) -> Tensor<1> {
     (mu.clone().square() + twice.clone().exp() - twice - 1.0).sum() * 0.5
 }
 
-impl Supervised<'_> {
+impl<'a> Supervised<'a> {
+    /// A GPU takes the whole `batch` at once.
+    pub fn new(architecture: &'a Architecture, kl_weight: f64, batch: usize, is_gpu: bool) -> Self {
+        let (slice, threads, part) = match is_gpu {
+            true => (batch, 1, usize::MAX),
+            false => (CPU_SLICE, batch.div_ceil(CPU_SLICE).max(2), CPU_PART),
+        };
+        Self { architecture, kl_weight, slice, part, threads }
+    }
+
     pub fn total(&self, losses: Losses) -> f64 {
         losses.program + self.kl_weight * losses.kl + losses.action
     }
 
     pub fn measure(&self, parameters: &Parameters, batch: &[Item]) -> Result<Losses> {
-        let sums = self.forward(batch, || parameters.clone())?;
-        means(&sums, self.divisors(batch, &sums))
+        let slices = self.reconstruct(batch, || parameters.clone());
+        let parts = self.execute(batch, &slices, parameters, false)?;
+        means(&slices, &parts, self.divisors(batch, &parts))
     }
 
+    /// The executor goes backward after each small part, which stays in the cache and is then dropped. Its divisor
+    /// is known only after the last part, so its gradients are scaled and passed on to the encoder here.
     pub fn gradients(
         &self,
         parameters: &Parameters,
         batch: &[Item],
     ) -> Result<(Losses, Gradients)> {
-        let sums = self.forward(batch, || parameters.tracked())?;
-        let divisors @ [tokens, numbers, steps] = self.divisors(batch, &sums);
-        let losses = means(&sums, divisors)?;
-        let backward = |Sums { parameters, program, kl, imitation }| {
-            let loss = program / tokens + kl * (self.kl_weight / numbers);
-            let action = imitation.map(|imitation| imitation.cross_entropy / steps);
-            parameters.gradients(&action.into_iter().fold(loss, Tensor::add))
+        let slices = self.reconstruct(batch, || parameters.tracked());
+        let mut parts = self.execute(batch, &slices, parameters, true)?;
+        let divisors @ [tokens, numbers, steps] = self.divisors(batch, &parts);
+        let losses = means(&slices, &parts, divisors)?;
+
+        let mut of_vectors = vec![Vec::new(); slices.len()];
+        for (slice, part) in &mut parts {
+            of_vectors[*slice].extend(part.gradients.remove(VECTORS));
+        }
+        let backward = |(slice, of_vectors): (Reconstruction, Vec<Matrix>)| {
+            let Reconstruction { parameters, vectors, program, kl } = slice;
+            let mut loss = program / tokens + kl * (self.kl_weight / numbers);
+            if !of_vectors.is_empty() {
+                // This sum has the same gradient as the executor's loss has through the vectors.
+                let slopes = (Tensor::cat(of_vectors, 0) / steps).autodiff();
+                loss = loss + (vectors.narrow(0, 0, slopes.dims()[0]) * slopes).sum();
+            }
+            parameters.gradients(&loss)
         };
-        Ok((losses, summed(self.on_first_threads(sums, backward))))
+        let slices = slices.into_iter().zip(of_vectors).collect();
+        let mut gradients = summed(on_first_threads(self.threads, slices, backward));
+        let of_executor = summed(parts.into_iter().map(|(_, part)| part.gradients).collect());
+        gradients.extend(of_executor.into_iter().map(|(name, sum)| (name, sum / steps)));
+        Ok((losses, gradients))
     }
 
-    fn forward(&self, batch: &[Item], copy: impl Fn() -> Parameters + Sync) -> Result<Vec<Sums>> {
-        let sums = |items: &[Item]| {
+    fn reconstruct(
+        &self,
+        batch: &[Item],
+        copy: impl Fn() -> Parameters + Sync,
+    ) -> Vec<Reconstruction> {
+        let reconstruct = |items: &[Item]| {
             let parameters = copy();
             let network = Network { architecture: self.architecture, parameters: &parameters };
             let texts: Vec<_> = items.iter().map(|item| item.text).collect();
@@ -89,58 +137,91 @@ impl Supervised<'_> {
             let choices = network.follow(&vectors, &texts);
             let program =
                 -parameters.backend.picked(&choices.log_probabilities, choices.tokens).sum();
-            let rows = items.iter().enumerate();
-            let shown: Vec<_> = rows
-                .flat_map(|(row, item)| item.demonstrations.iter().map(move |&d| (row, d)))
-                .collect();
-            let imitation =
-                (!shown.is_empty()).then(|| imitate(network, &vectors, &shown)).transpose()?;
-            Ok(Sums { program, kl: divergence(&posterior), imitation, parameters })
+            Reconstruction { program, kl: divergence(&posterior), vectors, parameters }
         };
-        self.on_first_threads(batch.chunks(self.slice).collect(), sums).into_iter().collect()
+        on_first_threads(self.threads, batch.chunks(self.slice).collect(), reconstruct)
     }
 
-    /// Does `work` for each slice, and keeps their order. It always takes the same few threads, because the
-    /// allocator keeps each thread's peak of memory. The others still help within burn's operations.
-    fn on_first_threads<T: Send, U: Send>(
+    /// Each part comes with the index of its slice. A slice's parts follow each other from its first program on.
+    fn execute(
         &self,
-        slices: Vec<T>,
-        work: impl Fn(T) -> U + Sync,
-    ) -> Vec<U> {
-        let waiting = Mutex::new(slices.into_iter().enumerate());
-        let next = || waiting.lock().unwrap_or_else(PoisonError::into_inner).next();
-        let done = rayon::broadcast(|thread| {
-            let taken = std::iter::from_fn(|| (thread.index() < self.slices_at_once).then(next)?);
-            taken.map(|(index, slice)| (index, work(slice))).collect_vec()
-        });
-        done.into_iter()
-            .flatten()
-            .sorted_by_key(|(index, _)| *index)
-            .map(|(_, result)| result)
-            .collect()
+        batch: &[Item],
+        slices: &[Reconstruction],
+        parameters: &Parameters,
+        with_gradients: bool,
+    ) -> Result<Vec<(usize, Execution)>> {
+        let mut parts = Vec::new();
+        for (slice, items) in batch.chunks(self.slice).enumerate() {
+            let (vectors, mut first) = (slices[slice].vectors.clone().without_autodiff(), 0);
+            let mut shown = Vec::new();
+            for (row, item) in items.iter().enumerate() {
+                shown.extend(item.demonstrations.iter().map(|&one| (row - first, one)));
+                if shown.len() >= self.part || (row + 1 == items.len() && !shown.is_empty()) {
+                    let rows = vectors.clone().narrow(0, first, row + 1 - first);
+                    parts.push((slice, rows, std::mem::take(&mut shown)));
+                    first = row + 1;
+                }
+            }
+        }
+        let execute = |(slice, vectors, shown): (usize, Matrix, Vec<_>)| {
+            let mut parameters = parameters.clone();
+            parameters.tensors.insert(VECTORS.into(), (vectors, Vec::new()));
+            if with_gradients {
+                parameters = parameters.tracked();
+            }
+            let network = Network { architecture: self.architecture, parameters: &parameters };
+            let Imitation { cross_entropy: loss, steps, right } =
+                imitate(network, &parameters.tensors[VECTORS].0, &shown)?;
+            let cross_entropy = total(&loss)?;
+            let gradients =
+                if with_gradients { parameters.gradients(&loss) } else { Gradients::new() };
+            Ok((slice, Execution { cross_entropy, steps, right, gradients }))
+        };
+        on_first_threads(self.threads, parts, execute).into_iter().collect()
     }
 
     /// The batch's tokens, latent numbers and counted steps. Forced tokens count, at no loss.
-    fn divisors(&self, batch: &[Item], sums: &[Sums]) -> [f64; 3] {
+    fn divisors(&self, batch: &[Item], parts: &[(usize, Execution)]) -> [f64; 3] {
         let tokens = batch.iter().map(|item| item.text.len()).sum();
-        let steps = sums
-            .iter()
-            .flat_map(|sums| &sums.imitation)
-            .map(|imitation| imitation.steps)
-            .sum::<usize>();
+        let steps = parts.iter().map(|(_, part)| part.steps).sum::<usize>();
         [tokens, batch.len() * self.architecture.dimensions, steps.max(1)].map(|count| count as f64)
     }
 }
 
-fn means(all: &[Sums], [tokens, numbers, steps]: [f64; 3]) -> Result<Losses> {
+/// Does `work` for each job, and keeps their order. It always takes the same few `threads`, because the allocator
+/// keeps each thread's peak of memory. The others still help within burn's operations.
+fn on_first_threads<T: Send, U: Send>(
+    threads: usize,
+    jobs: Vec<T>,
+    work: impl Fn(T) -> U + Sync,
+) -> Vec<U> {
+    let threads = threads.min(jobs.len());
+    let waiting = Mutex::new(jobs.into_iter().enumerate());
+    let next = || waiting.lock().unwrap_or_else(PoisonError::into_inner).next();
+    let done = rayon::broadcast(|thread| {
+        let taken = std::iter::from_fn(|| (thread.index() < threads).then(next)?);
+        taken.map(|(index, job)| (index, work(job))).collect_vec()
+    });
+    done.into_iter()
+        .flatten()
+        .sorted_by_key(|(index, _)| *index)
+        .map(|(_, result)| result)
+        .collect()
+}
+
+fn means(
+    slices: &[Reconstruction],
+    parts: &[(usize, Execution)],
+    [tokens, numbers, steps]: [f64; 3],
+) -> Result<Losses> {
     let mut losses = Losses::default();
-    for sums in all {
-        losses.program += total(&sums.program)? / tokens;
-        losses.kl += total(&sums.kl)? / numbers;
-        if let Some(imitation) = &sums.imitation {
-            losses.action += total(&imitation.cross_entropy)? / steps;
-            losses.action_accuracy += imitation.right as f64 / steps;
-        }
+    for slice in slices {
+        losses.program += total(&slice.program)? / tokens;
+        losses.kl += total(&slice.kl)? / numbers;
+    }
+    for (_, part) in parts {
+        losses.action += part.cross_entropy / steps;
+        losses.action_accuracy += part.right as f64 / steps;
     }
     Ok(losses)
 }

@@ -1,13 +1,17 @@
-//! The losses against small cases in closed form, on networks whose weights are zero but for a few biases.
+//! The losses against small cases in closed form, on networks whose weights are zero but for a few biases,
+//! and the shortcuts against the plain way.
 
 use super::behaviour::{self, Attempt, shared_states};
+use super::scenes::scenes;
 use super::supervised::{Item, Supervised};
 use super::*;
 use crate::lang::{Action, Program};
-use crate::latent::architecture::{EXECUTOR_HEAD, HEAD, LOG_SIGMA, MEAN};
+use crate::latent::architecture::{EXECUTOR_HEAD, HEAD, LOG_SIGMA, MEAN, STATE_ENCODER};
 use crate::latent::dataset::Criteria;
-use crate::latent::layers::total;
-use crate::latent::{Architecture, Demonstration};
+use crate::latent::layers::{to_host, total};
+use crate::latent::{Architecture, Demonstration, Recipe, Rule};
+use crate::world::grid::Board;
+use burn::tensor::activation::relu;
 
 fn rng() -> impl rand::Rng {
     Purpose::Weights.key(7, 0, 0).rng(0)
@@ -60,7 +64,7 @@ fn the_program_loss_is_over_allowed_tokens_and_divided_by_all() {
     let texts = ["move", "REPEAT R=3 r( putMarker r)"].map(|body| spell(architecture, body));
     let batch = texts.each_ref().map(|text| item(text, Vec::new()));
     for slice in [1, 2] {
-        let objective = Supervised { architecture, kl_weight: 0.1, slice, slices_at_once: 2 };
+        let objective = Supervised { architecture, kl_weight: 0.1, slice, part: 1, threads: 2 };
         let losses = objective.measure(&with_biases(architecture, &biases), &batch).unwrap();
         // In a block `move` has the weight 3 and nine other tokens have 1. There are 20 counts.
         let sum = 4f64.ln() + 5.0 * 12f64.ln() + 20f64.ln();
@@ -77,7 +81,7 @@ fn the_action_loss_counts_padding_until_the_executor_says_stop() {
     let (text, shown) = (spell(architecture, "move"), [turns(3), turns(0)]);
     let measure = |favourite| {
         let parameters = with_biases(architecture, &[(EXECUTOR_HEAD[2], favourite, 5f32.ln())]);
-        let objective = Supervised { architecture, kl_weight: 0.0, slice: 1, slices_at_once: 2 };
+        let objective = Supervised { architecture, kl_weight: 0.0, slice: 1, part: 1, threads: 2 };
         objective
             .measure(&parameters, &[item(&text, vec![&shown[0]]), item(&text, vec![&shown[1]])])
             .unwrap()
@@ -127,7 +131,7 @@ fn steps_lower_each_supervised_loss_of_both_architectures() {
         let mut optimiser = Optimiser::new(1e-8, &Backend::cpu(), &Weights::new(), "");
         let (text, shown) = (spell(architecture, "turnLeft turnLeft"), turns(2));
         let (objective, batch) = (
-            Supervised { architecture, kl_weight: 1.0, slice: 1, slices_at_once: 2 },
+            Supervised { architecture, kl_weight: 1.0, slice: 1, part: 1, threads: 2 },
             [item(&text, vec![&shown])],
         );
         let before = objective.measure(&parameters, &batch).unwrap();
@@ -159,4 +163,80 @@ fn behaviour_steps_raise_the_reward() {
     };
     let rewards: Vec<f32> = (0..40).map(round).collect();
     assert!(rewards[0] < 0.3 && rewards[39] > 0.8, "{rewards:?}");
+}
+
+/// Some programs lack demonstrations.
+fn examples() -> Vec<Example> {
+    let recipe = Recipe { programs: 12, keep_all: true, ..Recipe::new(Rule::Thesis) };
+    let examples = recipe.make(&Device::cpu(Some(1)).unwrap(), |_| {}).unwrap().examples().to_vec();
+    let counts = examples.iter().map(|example| example.demonstrations.len());
+    assert_eq!(counts.minmax().into_option(), Some((0, DEMONSTRATIONS)));
+    examples
+}
+
+#[test]
+fn the_scenes_features_are_those_of_convolutions_over_whole_pictures() {
+    let (architecture, examples) = (&Architecture::leaps(5), examples());
+    let mut weights = random_weights(architecture);
+    for name in STATE_ENCODER {
+        let bias = &mut weights.get_mut(&format!("{name}.bias")).unwrap().values;
+        *bias = normals(&mut rng()).take(bias.len()).collect();
+    }
+    let parameters = &Parameters::new(&Backend::cpu(), &weights);
+    let shown = examples.iter().flat_map(|example| &example.demonstrations);
+    let mut pixels = Vec::new();
+    for demonstration in shown.clone() {
+        demonstration.replay(|grid, robot| {
+            let is_lit = |(channel, cell): (usize, usize)| match channel {
+                0..4 => (robot.cell, robot.heading as usize) == (cell, channel),
+                4 => grid.is_wall(cell),
+                _ => usize::from(grid.markers(cell)) == channel - 5,
+            };
+            pixels.extend((0..16).cartesian_product(0..64).map(is_lit).map(f32::from));
+        });
+    }
+    let count = pixels.len() / (16 * 64);
+    let pictures = parameters.backend.matrix(pixels, 64).reshape([count, 16, 8, 8]);
+    let convolve = |pictures, name: &&str| relu(parameters.convolve(name, pictures));
+    let flat = STATE_ENCODER[..2].iter().fold(pictures, convolve).flatten(1, 3);
+    let expected = relu(parameters.linear(STATE_ENCODER[2]).apply(&flat));
+
+    let found = scenes(Network { architecture, parameters }, shown);
+    assert!(found.features.dims()[0] < count);
+    let found = parameters.backend.rows(&found.features, found.rows.concat());
+    for (found, expected) in to_host(&found).unwrap().into_iter().zip_eq(to_host(&expected).unwrap()) {
+        assert_near(found.into(), expected.into());
+    }
+}
+
+#[test]
+fn gradients_are_the_slopes_of_the_loss_however_the_batch_is_cut() {
+    let (architecture, examples) = (&Architecture::leaps(2), examples());
+    let texts = examples.iter().map(|example| architecture.vocabulary.spell(&example.program).unwrap());
+    let texts = texts.collect_vec();
+    let batch = texts.iter().zip(&examples).map(|(text, example)| item(text, example.demonstrations.iter().collect()));
+    let (batch, mut weights) = (batch.collect_vec(), random_weights(architecture));
+    // An executor that always says stop keeps the same steps counted when the weights are nudged.
+    weights.get_mut(&format!("{}.bias", EXECUTOR_HEAD[2])).unwrap().values[5] = 6.0;
+    let whole = Supervised::new(architecture, 0.5, batch.len(), true);
+    let cut = Supervised { slice: 5, part: 12, threads: 2, ..whole };
+    let plain = whole.gradients(&Parameters::new(&Backend::cpu(), &weights), &batch).unwrap().1;
+    let fast = cut.gradients(&Parameters::for_training(&Backend::cpu(), &weights), &batch).unwrap().1;
+    assert_eq!((plain.len(), fast.len()), (weights.len(), weights.len()));
+    for (name, gradient) in fast {
+        let gradient = to_host(&gradient).unwrap();
+        for (&fast, plain) in gradient.iter().zip_eq(to_host(&plain[&name]).unwrap()) {
+            assert_near(fast.into(), plain.into());
+        }
+        let length = crate::latent::weights::dot(&gradient, &gradient).sqrt();
+        let loss_after = |step: f64| {
+            let mut weights = weights.clone();
+            for (weight, slope) in weights.get_mut(&name).unwrap().values.iter_mut().zip(&gradient) {
+                *weight += slope * (step / length) as f32;
+            }
+            whole.total(whole.measure(&Parameters::new(&Backend::cpu(), &weights), &batch).unwrap())
+        };
+        let slope = (loss_after(2e-3) - loss_after(-2e-3)) / 4e-3;
+        assert!((slope - length).abs() < 5e-4 + 0.05 * length, "{name}: {slope} and {length}");
+    }
 }
