@@ -81,29 +81,29 @@ fn sweeping(criterion: &mut Criterion) {
 }
 
 /// Decoding from N(0, I) and encoding, with the model that `KAREL_MODEL` names or the built-in one.
-#[cfg(feature = "latent")]
 fn latent(criterion: &mut Criterion) {
     use karel_gpu::latent::Model;
     use rand::RngExt;
     let path = std::env::var_os("KAREL_MODEL");
-    let model = path.map_or_else(Model::built_in, |path| Model::read(path.as_ref()).unwrap());
+    let model = Model::open(path.as_deref().map(std::path::Path::new)).unwrap();
     let numbers = KEY.rng(0).sample_iter(rand_distr::StandardNormal);
     let vectors: Vec<f32> =
         numbers.take(PROGRAMS as usize * model.architecture().dimensions).collect();
     for (name, device) in devices().into_iter().filter(|(name, _)| !name.contains("host")) {
-        let (encoder, decoder) = (model.encoder(&device).unwrap(), model.decoder(&device).unwrap());
-        let programs: Vec<Program> =
-            decoder.programs(&vectors).unwrap().into_iter().flatten().collect();
+        let decoder = model.decoder(&device).unwrap();
         let mut group = criterion.benchmark_group(format!("latent/{name}"));
         group.throughput(Throughput::Elements(PROGRAMS.into())).sample_size(10);
         group.bench_function("decode", |b| b.iter(|| decoder.programs(&vectors).unwrap()));
-        group.throughput(Throughput::Elements(programs.len() as u64));
-        group.bench_function("encode", |b| b.iter(|| encoder.encode(&programs).unwrap()));
+        #[cfg(feature = "latent")]
+        {
+            let encoder = model.encoder(&device).unwrap();
+            let programs: Vec<Program> =
+                decoder.programs(&vectors).unwrap().into_iter().flatten().collect();
+            group.throughput(Throughput::Elements(programs.len() as u64));
+            group.bench_function("encode", |b| b.iter(|| encoder.encode(&programs).unwrap()));
+        }
     }
 }
 
-#[cfg(feature = "latent")]
 criterion_group!(benches, language, scoring, sweeping, latent);
-#[cfg(not(feature = "latent"))]
-criterion_group!(benches, language, scoring, sweeping);
 criterion_main!(benches);

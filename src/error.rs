@@ -30,6 +30,9 @@ pub enum Error {
         /// The system's error, if that is the reason.
         io: Option<std::io::Error>,
     },
+    /// The work needs the Cargo feature `latent`.
+    #[error("{}", crate::latent::NEEDS_FEATURE)]
+    MissingFeature,
     /// A picture could not be drawn.
     #[error("cannot draw the picture: {0}")]
     Drawing(String),

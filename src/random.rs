@@ -59,8 +59,8 @@ impl<S: Simd> Generators<S> {
 }
 
 /// The streams of all but searches, whose stream is their task's number.
-#[cfg(feature = "latent")]
 #[derive(Clone, Copy)]
+#[cfg_attr(not(feature = "latent"), expect(dead_code))]
 pub(crate) enum Purpose {
     Dataset = 1000,
     Weights,
@@ -70,7 +70,6 @@ pub(crate) enum Purpose {
     Quality,
 }
 
-#[cfg(feature = "latent")]
 impl Purpose {
     pub fn key(self, seed: u64, number: u64, step: u32) -> StepKey {
         StepKey { seed, stream: self as u32, climb: number, step }
@@ -78,7 +77,6 @@ impl Purpose {
 }
 
 /// Fisher and Yates's shuffle on [`below`].
-#[cfg(feature = "latent")]
 pub(crate) fn shuffle<T>(items: &mut [T], rng: &mut impl Rng) {
     for last in (1..items.len()).rev() {
         items.swap(last, below(rng, last as u32 + 1) as usize);

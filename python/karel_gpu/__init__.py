@@ -4,14 +4,16 @@
 >>> kg.Problem("Harvester").score("DEF run m( pickMarker m)") == 1 / 36
 True
 
-`Problem` scores programs and `Space` draws them. `Recorder` makes run folders for a
-method of your own, and `sweep`, `search`, `solve`, `simplify` and `report` are the
-commands. `karel_gpu.compat` plugs the engine into prog_policies and LLM-GS.
+`Problem` scores programs, `Space` draws them, and `Model` decodes them from vectors.
+`Recorder` makes run folders for a method of your own, and `sweep`, `search`, `solve`,
+`simplify` and `report` are the commands. `karel_gpu.compat` plugs the engine into
+prog_policies and LLM-GS.
 """
 
 from ._native import (
     DeviceError,
     Evaluation,
+    Model,
     Problem,
     Program,
     ProgramError,
@@ -33,6 +35,7 @@ __all__ = [
     "Evaluation",
     "If",
     "IfElse",
+    "Model",
     "Not",
     "Problem",
     "Program",

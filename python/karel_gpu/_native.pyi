@@ -12,6 +12,7 @@ from .tree import Statement
 __all__ = [
     "DeviceError",
     "Evaluation",
+    "Model",
     "Problem",
     "Program",
     "ProgramError",
@@ -124,6 +125,15 @@ class Problem:
     def states(self) -> int: ...
     @property
     def size(self) -> tuple[int, int]: ...
+
+@final
+class Model:
+    def __new__(cls, model: _Path = "default", **options: Any) -> Self: ...
+    @property
+    def dimensions(self) -> int: ...
+    @property
+    def sha256(self) -> str: ...
+    def decode(self, vectors: ArrayLike) -> Any: ...
 
 @final
 class Space:

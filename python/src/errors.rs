@@ -101,3 +101,12 @@ pub fn interruptible<T: Send>(
         signal.map_or(result.map_err(Fault::from), |signal| Err(signal.into()))
     })
 }
+
+/// Passes a device's `notice` on as a `UserWarning`. The work that sent it goes on, even if warnings are errors.
+pub fn warn(notice: &str) {
+    Python::attach(|python| {
+        let warned =
+            python.import("warnings").and_then(|warnings| warnings.call_method1("warn", (notice,)));
+        warned.err().into_iter().for_each(|error| error.write_unraisable(python, None));
+    });
+}

@@ -1,7 +1,7 @@
 //! The commands as functions. Each returns the records that the command prints with `--json`.
 
 use crate::convert::{Count, counts, one_or_more, to_python};
-use crate::errors::{Result, interruptible};
+use crate::errors::{Result, interruptible, warn};
 use crate::options::{Hardware, Keywords, built_in, grammar, maps, one_problem, tasks};
 use crate::program::{programs, programs_or_file};
 use karel_gpu::experiment::plan_for_k;
@@ -26,6 +26,7 @@ fn run<'py>(
             let states: usize = problems.iter().map(|problem| problem.states().len()).sum();
             let device =
                 &hardware.open(experiment.expected_evaluations().saturating_mul(states as u64))?;
+            device.on_notice(warn);
             let folder =
                 out.as_ref().map(|path| RunFolder::open(path, experiment, device)).transpose()?;
             experiment.prepare(device, &problems);

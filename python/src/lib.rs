@@ -5,6 +5,8 @@ mod cli;
 mod convert;
 mod errors;
 mod experiments;
+mod model;
+mod on_device;
 mod options;
 mod problem;
 mod program;
@@ -22,6 +24,7 @@ mod _native {
     use crate::{
         errors::{DeviceError, ProgramError},
         experiments::{report, search, simplify, solve, sweep},
+        model::Model,
         problem::{Evaluation, Problem},
         program::Program,
         recorder::{Recorder, Run},

@@ -2,10 +2,11 @@
 
 use crate::convert::{counts, load_numpy, to_json};
 use crate::errors::{Result, invalid};
+use crate::on_device::lock;
 use crate::options::{Hardware, Keywords, maps, tasks};
 use crate::problem::Problem;
 use crate::program::Program;
-use crate::scorer::{Scorer, lock};
+use crate::scorer::Scorer;
 use karel_gpu::experiment::{self, MAX_SEEDS, Recording, SearchOptions};
 use karel_gpu::world;
 use pyo3::prelude::*;

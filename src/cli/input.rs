@@ -20,6 +20,9 @@ type Source = Box<dyn std::io::Read + Send>;
 /// A program or a list, with what its file says about it.
 pub type Policy = (Composition, Origin);
 
+/// At least one program, and the line on which each starts.
+pub type WithLines = (Vec<Program>, Vec<usize>);
+
 #[derive(clap::Args)]
 pub struct Programs {
     /// A file of programs, a search's log or a run folder, or `-` for standard input [default: -]
@@ -49,8 +52,7 @@ impl Programs {
         Ok(self.file.as_deref().filter(|path| path.is_dir()).map(Experiment::read).transpose()?)
     }
 
-    /// At least one.
-    pub fn read(&self) -> Result<Vec<Program>> {
+    pub fn read(&self) -> Result<WithLines> {
         all_programs(self.policies(false, Found::Best)?, &self.name())
     }
 
@@ -92,15 +94,15 @@ fn policies(
     })
 }
 
-/// At least one.
-pub fn programs_from(path: &Path, format: ProgramFormat) -> Result<Vec<Program>> {
+pub fn programs_from(path: &Path, format: ProgramFormat) -> Result<WithLines> {
     all_programs(policies(open(path)?, format, false, name_of(path)), &name_of(path))
 }
 
-fn all_programs(policies: impl Iterator<Item = Read<Policy>>, name: &str) -> Result<Vec<Program>> {
-    let programs = policies.map(|read| read.map(|(policy, _)| policy.into_programs().remove(0)));
-    let programs: Vec<_> = programs.collect::<Read<_>>().with_context(|| name.to_owned())?;
-    ensure!(!programs.is_empty(), "{name} is empty: it holds no program");
+fn all_programs(policies: impl Iterator<Item = Read<Policy>>, name: &str) -> Result<WithLines> {
+    let programs = policies
+        .map(|read| read.map(|(policy, origin)| (policy.into_programs().remove(0), origin.line)));
+    let programs: WithLines = programs.collect::<Read<_>>().with_context(|| name.to_owned())?;
+    ensure!(!programs.0.is_empty(), "{name} is empty: it holds no program");
     Ok(programs)
 }
 

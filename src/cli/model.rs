@@ -1,33 +1,29 @@
 //! The option `--model`.
 
 use anyhow::Result;
-use karel_gpu::latent::{ModelRef, load_model};
+use karel_gpu::latent::{Model, ModelRef};
 use karel_gpu::search::SpaceSettings;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
 pub struct ModelFile {
-    /// A model of `vae train`, or a PyTorch file of LEAPS, HPRL or prog_policies [default: built in]
-    #[arg(long, value_name = "FILE", help_heading = "Latent space")]
+    /// `default`, `wide`, a model of `vae train`, or a PyTorch file of LEAPS, HPRL or prog_policies
+    #[arg(long, value_name = "MODEL", help_heading = "Latent space")]
     pub model: Option<PathBuf>,
 }
 
 impl ModelFile {
-    #[cfg(feature = "latent")]
-    pub fn load(&self) -> Result<karel_gpu::latent::Model> {
-        use karel_gpu::latent::Model;
-        let model = self.model.as_deref().map_or_else(|| Ok(Model::built_in()), Model::read)?;
-        note(&model.reference());
-        Ok(model)
-    }
-
-    pub fn reference(&self) -> Result<ModelRef> {
-        Ok(load_model(self.model.as_deref()).inspect(note)?)
+    pub fn load(&self) -> Result<Model> {
+        open(self.model.as_deref())
     }
 }
 
+pub fn open(path: Option<&Path>) -> Result<Model> {
+    Ok(Model::open(path).inspect(|model| note(&model.reference()))?)
+}
+
 /// Says which model is used.
-pub fn note(model: &ModelRef) {
+fn note(model: &ModelRef) {
     super::output::note(format_args!(
         "model: {model}, {} dimensions",
         model.dimensions.unwrap_or(0)

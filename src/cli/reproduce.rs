@@ -12,12 +12,12 @@ use karel_gpu::report::{Report, Table};
 use karel_gpu::reproduce::{
     Preset, Scale, llm_gs_comparison, llm_gs_searches, rule_comparison, rule_searches,
 };
-use karel_gpu::search::Space;
+use karel_gpu::search::{Latent, Space};
 use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// What to reproduce [default: all of the thesis that this build can]
+    /// What to reproduce [default: all of the thesis]
     #[arg(value_parser = choice::<Preset>(), value_name = "PRESET", ignore_case = true, value_delimiter = ',')]
     presets: Vec<Preset>,
     /// Run at a small scale
@@ -28,6 +28,9 @@ pub struct Args {
     space: Option<Space>,
     #[command(flatten)]
     model: ModelFile,
+    /// Another model for HPRL alone, such as its published checkpoint [default: --model]
+    #[arg(long, value_name = "MODEL", help_heading = "Latent space")]
+    hprl_model: Option<PathBuf>,
     /// Where to keep the runs and reports [default: reproduction, or reproduction-quick]
     #[arg(long, value_name = "DIR", help_heading = "Output")]
     out: Option<PathBuf>,
@@ -53,6 +56,15 @@ pub fn run(args: &Args, json: bool) -> Result<()> {
     };
     let out = &args.out.clone().unwrap_or_else(|| folder.into());
     let (model, is_programmatic) = (model(args)?, args.space != Some(Space::Latent));
+    let has_hprl = |preset: &Preset| matches!(preset, Preset::Table41 | Preset::Figure41);
+    refuse_unless(
+        model.is_some() && (args.presets.is_empty() || args.presets.iter().any(has_hprl)),
+        "the latent half of table-4.1 or figure-4.1 is run",
+        &[("--hprl-model", args.hprl_model.is_some())],
+    )?;
+    let hprl_model =
+        args.hprl_model.as_deref().map(|path| super::model::open(Some(path))).transpose()?;
+    let hprl_model = hprl_model.map(|model| model.reference());
     let is_due = |preset: &&Preset| {
         preset.is_from_thesis() && (model.is_some() || preset.has_programmatic_half())
     };
@@ -68,7 +80,9 @@ pub fn run(args: &Args, json: bool) -> Result<()> {
                 if is_programmatic && preset.has_programmatic_half() {
                     reproduction.programmatic_half(preset)?;
                 }
-                model.iter().try_for_each(|model| reproduction.latent_half(preset, model))?;
+                model.iter().try_for_each(|model| {
+                    reproduction.latent_half(preset, model, hprl_model.as_ref())
+                })?;
             }
         }
         reproduction
@@ -102,13 +116,7 @@ fn model(args: &Args) -> Result<Option<ModelRef>> {
         refuse_unless(false, "a preset of the thesis is run", &given)?;
         return Ok(None);
     }
-    let is_asked_for =
-        latent_preset.is_some() || args.space.is_some() || args.model.model.is_some();
-    if !is_asked_for && !cfg!(feature = "latent") {
-        output::note(format_args!("note: {}", karel_gpu::latent::NEEDS_FEATURE));
-        return Ok(None);
-    }
-    args.model.reference().map(Some)
+    Ok(Some(args.model.load()?.reference()))
 }
 
 impl Reproduction<'_> {
@@ -133,11 +141,32 @@ impl Reproduction<'_> {
         self.show(preset.comparison(self.scale, &run.transpose()?.unwrap_or_default()))
     }
 
-    fn latent_half(&mut self, preset: Preset, model: &ModelRef) -> Result<()> {
-        for planned in preset.latent_experiments(self.scale, model) {
-            self.complete(&planned.name, &planned.folder(), &planned.experiment)?;
+    fn latent_half(
+        &mut self,
+        preset: Preset,
+        model: &ModelRef,
+        hprl_model: Option<&ModelRef>,
+    ) -> Result<()> {
+        let mut notes = Vec::new();
+        for mut planned in preset.latent_experiments(self.scale, model) {
+            if let Some(own) = hprl_model.filter(|_| planned.name == "hprl")
+                && let Experiment::Search(runs) = &mut planned.experiment
+            {
+                runs.search.space.latent = Some(Latent::new(own.clone()));
+                notes.push(format!("HPRL has the model {own}."));
+            }
+            match planned.obstacle()? {
+                Some(reason) => {
+                    notes.push(format!("The run {} is left out, since {reason}.", planned.name))
+                }
+                None => {
+                    drop(self.complete(&planned.name, &planned.folder(), &planned.experiment)?)
+                }
+            }
         }
-        self.show(preset.latent_comparison(model, &self.runs)?)
+        let mut table = preset.latent_comparison(model, &self.runs)?;
+        table.notes.extend(notes);
+        self.show(table)
     }
 
     fn llm_gs(&mut self) -> Result<()> {
@@ -175,6 +204,6 @@ impl Reproduction<'_> {
 
     #[cfg(not(feature = "latent"))]
     fn train(&mut self) -> Result<Vec<(&'static str, ModelRef)>> {
-        anyhow::bail!(karel_gpu::latent::NEEDS_FEATURE)
+        Err(karel_gpu::Error::MissingFeature.into())
     }
 }

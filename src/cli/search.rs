@@ -81,7 +81,7 @@ fn experiments(args: &Args, k: &[Option<u32>]) -> Result<Vec<SearchRuns>> {
             .map(|path| input::programs_from(path, args.format.unwrap_or_default()))
             .transpose()
     };
-    let library = json!(read(&args.library)?);
+    let library = json!(read(&args.library)?.map(|(programs, _)| programs));
     let method = |k: &Option<u32>| {
         let mut settings = Map::from_iter([
             ("k".into(), json!(k)),
@@ -106,7 +106,10 @@ fn experiments(args: &Args, k: &[Option<u32>]) -> Result<Vec<SearchRuns>> {
         (args.worlds.options(&args.task)?, args.climbs.space.options()?);
     (options.seeds, options.budget) = (args.seeds.clone().map(|seeds| seeds.0), args.budget);
     (options.batch, options.shard) = (args.climbs.batch, args.folder.shard);
-    options.init = read(&args.init)?.unwrap_or_default();
+    if let Some(((programs, lines), path)) = read(&args.init)?.zip(args.init.as_deref()) {
+        let name = |line| format!("{}: line {line}", input::name_of(path));
+        (options.init, options.init_names) = (programs, lines.into_iter().map(name).collect());
+    }
     let build = |method| {
         options.method = Some(method);
         Ok(options.clone().build(&args.task)?)

@@ -91,7 +91,7 @@ impl Summary {
         let (os, arch, advice) =
             (std::env::consts::OS, std::env::consts::ARCH, missing_gpu_advice());
         let feature = if has_latent { "with" } else { "without" };
-        let text = format!("karel-gpu {version}, {feature} the latent space, on {os} {arch}");
+        let text = format!("karel-gpu {version}, {feature} the feature `latent`, on {os} {arch}");
         self.print(
             "system",
             &advice.map_or(text.clone(), |advice| format!("{text}\n{advice}")),

@@ -28,7 +28,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, json: bool) -> Result<()> {
-    let (tasks, programs) = (args.task.into(), args.programs.read()?);
+    let (tasks, programs) = (args.task.into(), args.programs.read()?.0);
     let mut world = args.world.options(&tasks)?;
     world.states = args.states;
     let problem = world.setup(&tasks, Some(SIMPLIFY_STATES))?.problems()?.remove(0);

@@ -170,7 +170,7 @@ impl Device {
     }
 
     /// Has `listener` told why a GPU is not used or not used any more, from when the device opened,
-    /// and when a folder is waited for. It serves all copies of the device.
+    /// when a folder is waited for, and when a search skips a program. It serves all copies of the device.
     pub fn on_notice(&self, listener: impl Fn(&str) + Send + Sync + 'static) {
         self.notices.listen(Box::new(listener));
     }
@@ -241,7 +241,6 @@ impl Device {
     }
 
     /// The GPU for a model.
-    #[cfg(any(feature = "latent", test))]
     pub(crate) fn gpu_context(&self) -> Option<&Gpu> {
         self.gpus().next()
     }

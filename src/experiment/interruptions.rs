@@ -23,8 +23,8 @@ fn searches() -> Vec<Search> {
         search(LibrarySearch { k: 50, random_programs: 50, library: Vec::new() }),
     ];
     all[1].init = vec!["DEF run m( move m)".parse().unwrap(); 3];
-    #[cfg(feature = "latent")]
-    for name in ["hc", "cem", "cebs", "hprl"] {
+    for name in ["hc", "cem", "cebs"].into_iter().chain(cfg!(feature = "latent").then_some("hprl"))
+    {
         let mut search = search(AnyMethod::built_in(name, Default::default()).unwrap());
         search.space.latent =
             Some(crate::search::Latent::new(crate::latent::load_model(None).unwrap()));

@@ -147,6 +147,8 @@ pub struct SearchOptions {
     pub budget: Option<u64>,
     /// See [`Search::init`].
     pub init: Vec<Program>,
+    /// See [`Search::init_names`].
+    pub init_names: Vec<String>,
     /// See [`SearchRuns::held_out_maps`].
     pub held_out_maps: Option<Maps>,
     /// See [`Search::batch`].
@@ -170,6 +172,7 @@ impl SearchOptions {
             method: default.method,
             budget: self.budget.unwrap_or(default.budget),
             init: self.init,
+            init_names: self.init_names,
             batch: self.batch,
         };
         Ok(SearchRuns {

@@ -127,7 +127,7 @@ impl Profiler {
         if !self.has_climbs() {
             let budget = (u64::from(k) * restarts).div_ceil(HPRL_SEEDS.len() as u64).max(100);
             let Climbing { method, space, batch, .. } = self.climbing.clone();
-            let search = Search { method, space, budget, init: Vec::new(), batch };
+            let search = Search { space, budget, batch, ..Search::new(method) };
             let mut searches = search.start(&HPRL_SEEDS, engine)?;
             while let Some(finished) = searches.advance(engine)? {
                 all.extend(finished.into_iter().map(|result| Climb {

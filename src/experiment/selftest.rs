@@ -113,11 +113,8 @@ impl SelfTest {
                 |case: &Case| compare(case, device.engine(case.problem.clone())?.as_mut());
             Check::of(check, self.cases.iter().map(on_case))
         };
-        let checks = comparisons.into_iter().map(check);
-        #[cfg(feature = "latent")]
-        let checks = checks
-            .chain(device.is_gpu().then_some(()).into_iter().flat_map(|()| model_checks(device)));
-        checks
+        let of_model = device.is_gpu().then_some(device).into_iter().flat_map(model_checks);
+        comparisons.into_iter().map(check).chain(of_model)
     }
 
     /// Times the main job on `device`, with so many `restarts`. Without that number, it takes as large
@@ -229,8 +226,7 @@ impl Case {
 }
 
 /// The built-in model's decoder and encoder, against the CPU's.
-#[cfg(feature = "latent")]
-fn model_checks(device: &Device) -> [Check; 2] {
+fn model_checks(device: &Device) -> Vec<Check> {
     const VECTORS: usize = 256;
     let (model, cpu) = (crate::latent::Model::built_in(), device.without_gpu());
     let rng = &mut StepKey { seed: 1, stream: 0, climb: 0, step: 0 }.rng(0);
@@ -244,10 +240,15 @@ fn model_checks(device: &Device) -> [Check; 2] {
         (differing <= 1).then_some(VECTORS).ok_or_else(|| Error::WrongAnswer(device.to_string()))
     };
     // An encoder on a GPU compares one program of each batch with the CPU's result.
+    #[cfg(feature = "latent")]
     let encoder = || {
         let (encoder, programs) =
             (model.encoder(device)?, decode(&cpu)?.into_iter().flatten().collect_vec());
         programs.chunks(VECTORS / 4).map(|batch| encoder.encode(batch).map(|_| 1)).sum()
     };
-    [Check::of("decoder", [decoder()].into_iter()), Check::of("encoder", [encoder()].into_iter())]
+    vec![
+        Check::of("decoder", [decoder()].into_iter()),
+        #[cfg(feature = "latent")]
+        Check::of("encoder", [encoder()].into_iter()),
+    ]
 }

@@ -197,7 +197,8 @@ impl Parameters {
             } => {
                 let setup = world.into_setup(held_out_max_calls)?;
                 let (method, space) = method.into_live(&setup, k.and_then(PerTask::common))?;
-                let search = Search { method, space, budget, init, batch: None };
+                let search =
+                    Search { method, space, budget, init, init_names: Vec::new(), batch: None };
                 Experiment::Search(SearchRuns { setup, held_out_maps, seeds, search, shard })
             }
             Self::Similarity { world, chains, mutations, seed, space } => {

@@ -59,7 +59,6 @@ pub fn first_foreign_file(folder: &Path, first_file: &str) -> Result<Option<Stri
         .min())
 }
 
-#[cfg(feature = "latent")]
 pub fn read_at_most(path: &Path, limit: u64) -> Result<Vec<u8>> {
     use std::io::Read;
     let (file, mut bytes) = (File::open(path).in_file(path)?, Vec::new());

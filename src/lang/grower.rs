@@ -219,7 +219,6 @@ impl Grammar {
     }
 
     /// A node for the slot, without its children.
-    #[cfg_attr(not(feature = "latent"), expect(dead_code))]
     pub(crate) fn draw_node(&self, rng: &mut impl Rng, slot: Slot, control_allowed: bool) -> Node {
         if slot == Slot::Count {
             return Node::Count(self.counts.drawn(rng.next_u32()));

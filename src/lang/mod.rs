@@ -42,7 +42,6 @@ mod spool;
 mod syntax;
 mod syntax_error;
 mod token_ids;
-#[cfg_attr(not(feature = "latent"), expect(dead_code))]
 pub(crate) mod vocabulary;
 
 pub use composition::{Composition, MAX_COMPOSED};

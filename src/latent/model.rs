@@ -2,12 +2,12 @@
 
 use super::training_data::DataRef;
 use super::weights::Weights;
-use super::{Architecture, Codec, Decoder, Encoder, Gaussian, LatentModel, ModelRef, checkpoint};
-use crate::Result;
+use super::{Architecture, Codec, Decoder, Gaussian, LatentModel, ModelRef, checkpoint};
 use crate::engine::Device;
 use crate::error::InFile;
 use crate::files::{hex, read_at_most, replace};
 use crate::lang::Program;
+use crate::{Error, Result};
 use sha2::{Digest, Sha256};
 use std::path::Path;
 use std::sync::Arc;
@@ -25,10 +25,31 @@ pub struct Model {
 }
 
 impl Model {
-    /// The model that models/README.md describes.
+    /// The default model, which models/README.md describes.
     pub fn built_in() -> Self {
         let bytes = include_bytes!("../../models/default.safetensors");
-        checkpoint::read("built-in", bytes).expect("the built-in model is sound")
+        Self::from_bytes("built-in", bytes).expect("the built-in model is sound")
+    }
+
+    /// The built-in model for programs of up to 45 tokens, which models/README.md describes too.
+    pub fn wide() -> Self {
+        let bytes = include_bytes!("../../models/wide.safetensors");
+        Self::from_bytes("built-in wide", bytes).expect("the built-in model is sound")
+    }
+
+    /// The model that a user names: the one in the file at `path`, or if there is no such file, the built-in one
+    /// called `default` or `wide`. With no `path` it is the default model.
+    ///
+    /// # Errors
+    /// As for [`Self::read`].
+    pub fn open(path: Option<&Path>) -> Result<Self> {
+        let names =
+            |path: &Path, name| path.as_os_str().eq_ignore_ascii_case(name) && !path.is_file();
+        match path {
+            Some(path) if names(path, "wide") => Ok(Self::wide()),
+            Some(path) if !names(path, "default") => Self::read(path),
+            _ => Ok(Self::built_in()),
+        }
     }
 
     /// Reads karel-gpu's own format, or a PyTorch file of LEAPS, HPRL or the thesis's code. Nothing
@@ -41,13 +62,25 @@ impl Model {
         checkpoint::read(&name, &read_at_most(path, MAX_FILE_BYTES)?).in_file(path)
     }
 
+    /// Like [`Self::read`], for the content of a file with this `name`.
+    ///
+    /// # Errors
+    /// As for [`Self::read`].
+    pub fn from_bytes(name: &str, bytes: &[u8]) -> Result<Self> {
+        checkpoint::read(name, bytes).map_err(Error::Content)
+    }
+
+    /// The content of the file that [`Self::write`] writes.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        checkpoint::to_bytes(self)
+    }
+
     /// Writes karel-gpu's own format, in one step.
     ///
     /// # Errors
     /// If the file cannot be written.
     pub fn write(&self, path: &Path) -> Result<()> {
-        let bytes = checkpoint::to_bytes(self);
-        replace(path, |file| file.write_all(&bytes))
+        replace(path, |file| file.write_all(&self.to_bytes()))
     }
 
     pub(super) fn new(name: &str, architecture: Architecture, weights: Weights) -> Self {
@@ -57,14 +90,6 @@ impl Model {
     /// Its shape.
     pub fn architecture(&self) -> &Architecture {
         &self.architecture
-    }
-
-    /// Prepares to encode on `device`.
-    ///
-    /// # Errors
-    /// If the GPU fails.
-    pub fn encoder(&self, device: &Device) -> Result<Encoder> {
-        Encoder::new(self, device)
     }
 
     /// Prepares to decode on `device`.
@@ -91,15 +116,20 @@ impl Model {
 
 impl LatentModel for Model {
     fn codec(&self, device: &Device) -> Result<Box<dyn Codec>> {
-        let (encoder, decoder) = (self.encoder(&device.without_gpu())?, self.decoder(device)?);
-        Ok(Box::new(Prepared { architecture: self.architecture.clone(), encoder, decoder }))
+        Ok(Box::new(Prepared {
+            architecture: self.architecture.clone(),
+            decoder: self.decoder(device)?,
+            #[cfg(feature = "latent")]
+            encoder: self.encoder(&device.without_gpu())?,
+        }))
     }
 }
 
 struct Prepared {
     architecture: Architecture,
-    encoder: Encoder,
     decoder: Decoder,
+    #[cfg(feature = "latent")]
+    encoder: super::Encoder,
 }
 
 impl Codec for Prepared {
@@ -116,7 +146,13 @@ impl Codec for Prepared {
     }
 
     /// A program at a time, since burn rounds differently in batches of different sizes.
+    #[cfg(feature = "latent")]
     fn encode(&self, program: &Program) -> Result<Gaussian> {
         Ok(self.encoder.encode(std::slice::from_ref(program))?[0].widened(self.architecture.noise))
+    }
+
+    #[cfg(not(feature = "latent"))]
+    fn encode(&self, _: &Program) -> Result<Gaussian> {
+        Err(Error::MissingFeature)
     }
 }

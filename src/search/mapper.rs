@@ -2,8 +2,8 @@
 
 use crate::engine::{Device, Engine};
 use crate::lang::{Program, Sampler};
-use crate::latent::{Codec, ModelRef};
-use crate::random::normals;
+use crate::latent::{Codec, Gaussian, ModelRef};
+use crate::random::{StepKey, normals};
 use crate::world::Score;
 use crate::{Error, Result};
 use itertools::Itertools;
@@ -34,13 +34,16 @@ pub struct LatentWork {
 /// A vector, and its program if that is valid.
 pub(super) type Drawn = (Vec<f32>, Option<Program>);
 
+/// A vector with its program, or why the model has none for a program.
+type Place = Result<(Vec<f32>, Program), String>;
+
 /// `centre` with noise of standard deviation `sigma`.
 pub(super) fn near(centre: &[f32], sigma: f32, rng: &mut impl Rng) -> Vec<f32> {
     centre.iter().zip(normals(rng)).map(|(mean, noise)| mean + sigma * noise).collect()
 }
 
 /// A model on a device, which keeps account of its work.
-pub(super) struct Mapper {
+pub(crate) struct Mapper {
     pub codec: Box<dyn Codec>,
     pub device: Device,
     work: Mutex<LatentWork>,
@@ -74,7 +77,7 @@ impl Mapper {
 
     /// Draws a vector for each of the `sources`, and again for those that are invalid, up to so
     /// many `tries` in all.
-    pub fn draw<S: Send>(
+    pub(super) fn draw<S: Send>(
         &self,
         sources: Vec<S>,
         tries: usize,
@@ -114,6 +117,37 @@ impl Mapper {
             }
         }
         Ok(valid)
+    }
+
+    /// Where each of the `programs` lies: at its mean, or at a sampled vector if the mean is invalid.
+    pub fn places(&self, programs: &[Program]) -> Result<Vec<Place>> {
+        let (mut sources, mut refusals) = (Vec::new(), Vec::new());
+        for (climb, program) in (0..).zip(programs) {
+            let rng = StepKey { seed: 0, stream: u32::MAX, climb, step: 0 }.rng(0);
+            refusals.push(match self.codec.encode(program) {
+                Err(Error::Content(reason)) => Some(reason),
+                encoded => {
+                    sources.push((encoded?, true, rng));
+                    None
+                }
+            });
+        }
+        let vector = |(gaussian, is_first, rng): &mut (Gaussian, bool, _)| {
+            Ok(if std::mem::take(is_first) { gaussian.mu.clone() } else { gaussian.sample(rng) })
+        };
+        let mut drawn = self.draw(sources, START_TRIES, vector)?.into_iter();
+        let place = |(program, refusal): (&Program, Option<String>)| {
+            refusal.map_or(Ok(()), Err)?;
+            let (vector, decoded) = drawn.next().expect("each encoded program has a draw");
+            let tokens = program.token_count();
+            let reason = || {
+                format!(
+                    "the model cannot hold this program of {tokens} tokens: its vectors decode to no valid one"
+                )
+            };
+            Ok((vector, decoded.ok_or_else(reason)?))
+        };
+        Ok(programs.iter().zip(refusals).map(place).collect())
     }
 
     pub fn prior(&self, rng: &mut impl Rng) -> Vec<f32> {

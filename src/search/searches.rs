@@ -28,8 +28,11 @@ pub struct Search {
     /// The most evaluations that a seed makes.
     pub budget: u64,
     /// Programs that are scored first, and that the method starts from before any random restart. In the
-    /// latent space, what their vectors decode to takes their place.
+    /// latent space, what their vectors decode to takes their place. One that has no such vector is skipped, and
+    /// [the device's listener](crate::engine::Device::on_notice) is told.
     pub init: Vec<Program>,
+    /// What such a notice calls each of them, such as its file and line. The default is its number.
+    pub init_names: Vec<String>,
     /// The most programs that an engine is given at once, if not its own choice. It changes no result.
     pub batch: Option<u32>,
 }
@@ -46,7 +49,14 @@ impl Search {
         let method = method.into();
         let sampler = Sampler::new(method.describe(Task::Maze).mutation);
         let space = SpaceSettings { sampler, latent: None };
-        Self { method, space, budget: 1_000_000, init: Vec::new(), batch: None }
+        Self {
+            method,
+            space,
+            budget: 1_000_000,
+            init: Vec::new(),
+            init_names: Vec::new(),
+            batch: None,
+        }
     }
 
     /// Prepares a search for each of the distinct `seeds`, and scores the `init` programs.
@@ -75,7 +85,7 @@ impl Search {
             budget: Some(self.budget),
             fixed_batch: self.batch,
         };
-        let rules = RestartRules::new(&shared, self.budget, engine)?;
+        let rules = RestartRules::new(&shared, &self.init_names, self.budget, engine)?;
         Ok(Searches::new(rules, self.method.pool(shared)?, seeds, snapshot.unwrap_or_default()))
     }
 

@@ -4,12 +4,11 @@
 use super::description::Space;
 use super::mapper::{Drawn, LatentWork, Mapper, NEIGHBOUR_TRIES, near};
 use super::space_settings::{Latent, SpaceSettings};
-use crate::Result;
 use crate::engine::{BatchSizes, Device, Engine, Scan, ScanProgress};
 use crate::lang::{Program, Sampler};
-use crate::latent::Gaussian;
 use crate::random::StepKey;
 use crate::world::Score;
+use crate::{Error, Result};
 use rand::Rng;
 
 /// A place in a search space, with what it scores.
@@ -134,28 +133,37 @@ impl SearchSpace {
             .draw(parents, NEIGHBOUR_TRIES, |(parent, rng)| Ok(near(parent, self.sigma, rng)))
     }
 
-    /// The points at which given `programs` lie. In the latent space that is the mean, or a sampled
-    /// vector if the mean is invalid, and its program need not be the given one.
+    /// The points at which a search's `init` programs lie. In the latent space a point's program need not be the
+    /// given one, and one that the model cannot hold is skipped with a notice under its name.
     pub(super) fn locate(
         &self,
         engine: &mut dyn Engine,
-        programs: &[Program],
+        init: &[Program],
+        names: &[String],
     ) -> Result<Vec<Point>> {
         if self.space == Space::Programmatic {
             return self.points(
                 engine,
-                programs.iter().map(|program| (Vec::new(), program.clone())).collect(),
+                init.iter().map(|program| (Vec::new(), program.clone())).collect(),
             );
         }
-        let source = |(climb, program)| {
-            let rng = StepKey { seed: 0, stream: u32::MAX, climb, step: 0 }.rng(0);
-            Ok((self.mapper().codec.encode(program)?, true, rng))
-        };
-        let vector = |(gaussian, is_first, rng): &mut (Gaussian, bool, _)| {
-            Ok(if std::mem::take(is_first) { gaussian.mu.clone() } else { gaussian.sample(rng) })
-        };
-        let sources = (0..).zip(programs).map(source).collect::<Result<_>>()?;
-        self.points(engine, self.mapper().draw_valid(sources, vector)?)
+        let mut places = Vec::new();
+        for (index, place) in self.mapper().places(init)?.into_iter().enumerate() {
+            let name =
+                || names.get(index).cloned().unwrap_or(format!("program {} of init", index + 1));
+            match place {
+                Ok(place) => places.push(place),
+                Err(reason) => {
+                    self.mapper().device.notify(format!("skipped: {}: {reason}", name()))
+                }
+            }
+        }
+        if places.is_empty() && !init.is_empty() {
+            return Err(Error::Content(
+                "the model can hold none of the programs to start from".into(),
+            ));
+        }
+        self.points(engine, places)
     }
 
     fn points(

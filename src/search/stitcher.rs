@@ -37,10 +37,17 @@ pub(super) struct RestartRules {
 }
 
 impl RestartRules {
-    pub fn new(shared: &Shared, budget: u64, engine: &mut dyn Engine) -> Result<Self> {
+    pub fn new(
+        shared: &Shared,
+        init_names: &[String],
+        budget: u64,
+        engine: &mut dyn Engine,
+    ) -> Result<Self> {
         let (k, runs_ahead) = (shared.description.k, shared.description.runs_ahead);
         let mut initials = match shared.description.opening {
-            Opening::Point | Opening::InitPoint => shared.space.locate(engine, &shared.init)?,
+            Opening::Point | Opening::InitPoint => {
+                shared.space.locate(engine, &shared.init, init_names)?
+            }
             Opening::InitPrograms | Opening::Nothing => Vec::new(),
         };
         let mut ledger = Ledger::new(0, 0, 0, budget);

@@ -104,7 +104,6 @@ pub(crate) enum Event<'a> {
     /// The world at the start, with no statement, and after each action.
     Scene(Option<&'a Statement>, Scene<'a>),
     /// A condition, and whether it held.
-    #[cfg_attr(not(feature = "latent"), expect(dead_code))]
     Test(&'a Condition, bool),
 }
 

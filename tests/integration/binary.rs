@@ -99,3 +99,9 @@ pub fn fails(mut command: Command, code: i32, message: &str) {
     assert_eq!(stderr.matches("error:").count(), 1, "{command:?}: {stderr}");
     assert!(output.stdout.is_empty(), "{command:?}");
 }
+
+/// Whether this build can run a `command` that may have HPRL or an encoded start.
+pub fn runs(command: &str) -> bool {
+    cfg!(feature = "latent")
+        || !["hprl", "--start-from programmatic"].iter().any(|part| command.contains(part))
+}

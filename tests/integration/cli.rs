@@ -91,7 +91,10 @@ fn selftest_checks_and_times_each_device() {
         json_lines(karel("sweep --task doorkey --k 1000 --restarts 20 --device cpu --json"));
     for device in ["cpu"].into_iter().chain(gpu().map(|_| "gpu 0")) {
         let checks = of_kind("check", device);
-        assert_eq!(checks.len(), if cfg!(feature = "latent") && device != "cpu" { 6 } else { 4 });
+        assert_eq!(
+            checks.len(),
+            if device == "cpu" { 4 } else { 5 + usize::from(cfg!(feature = "latent")) }
+        );
         assert!(
             checks.iter().all(|check| check["passed"] == true && check["cases"].as_u64() > Some(0))
         );
@@ -185,10 +188,12 @@ fn completions_name_the_commands() {
 #[test]
 fn without_the_feature_latent_commands_say_how_to_get_them() {
     for command in [
-        "vae decode",
+        "vae encode",
+        "vae check",
         "vae train --data a --out b",
-        "search --task maze --space latent",
-        "reproduce figure-4.6",
+        "search --task maze --space latent --method hprl",
+        "search --task maze --space latent --start-from programmatic",
+        "search --task maze --space latent --init examples/programs.txt",
     ] {
         fails(karel(command), 1, "--features latent");
     }

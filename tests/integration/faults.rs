@@ -13,15 +13,13 @@ fn commands() -> Vec<String> {
         "search --task maze,doorkey,snake --seeds 1..6 --budget 1e4".into(),
         "search --method evolve --task onestroke,snake --seeds 1..4 --budget 1e4".into(),
     ];
-    if cfg!(feature = "latent") {
-        let latent = "--space latent --task doorkey,snake --states 4";
-        all.push(format!("sweep {latent} --method cebs --restarts 30"));
-        all.extend(
-            ["cem", "hprl"].map(|method| {
-                format!("search {latent} --method {method} --seeds 1..3 --budget 1500")
-            }),
-        );
-    }
+    let latent = "--space latent --task doorkey,snake --states 4";
+    all.push(format!("sweep {latent} --method cebs --restarts 30"));
+    all.extend(
+        ["cem", "hprl"]
+            .map(|method| format!("search {latent} --method {method} --seeds 1..3 --budget 1500")),
+    );
+    all.retain(|command| crate::binary::runs(command));
     all
 }
 

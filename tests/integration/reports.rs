@@ -99,19 +99,27 @@ fn a_report_replaces_an_earlier_one_and_nothing_else() {
 #[test]
 fn a_quick_reproduction_covers_every_preset() {
     let folder = Scratch::new();
-    let printed = succeeds(folder.karel("reproduce --quick")).0;
-    let has_latent = cfg!(feature = "latent");
-    assert_eq!(printed.matches("\n## ").count() + 1, if has_latent { 17 } else { 7 });
+    let printed = succeeds(folder.karel("reproduce --quick --hprl-model wide")).0;
+    assert_eq!(printed.matches("\n## ").count() + 1, 17);
     for latent in [
         "Published HPRL",
+        "HPRL has the model built-in wide",
         "Latent, sigma 0.25",
         "cebs-k64",
         "100 together",
-        "cem-from-programs",
-        "Decoded start",
         "The model is built-in",
     ] {
-        assert_eq!(printed.contains(latent), has_latent, "{latent}");
+        assert!(printed.contains(latent), "{latent}");
+    }
+    let has_burn = cfg!(feature = "latent");
+    assert_eq!(printed.contains("Decoded start"), has_burn);
+    for run in ["hprl", "cem-from-programs", "cebs-from-programs", "from-encoded"] {
+        assert_eq!(printed.contains(&format!("{run}, ")), has_burn, "{run}");
+        assert_eq!(
+            printed.contains(&format!("The run {run} is left out, since this build")),
+            !has_burn,
+            "{run}"
+        );
     }
     assert_eq!(printed.matches("Quick run: ").count(), 6);
     let row = printed.lines().find(|line| line.starts_with("| DoorKey")).unwrap();

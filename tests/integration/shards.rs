@@ -4,18 +4,14 @@ use crate::binary::{Scratch, fails, succeeds};
 
 #[test]
 fn merged_shards_equal_the_unsplit_run() {
-    let mut commands = vec![
+    let commands = [
         "sweep --task maze,topoff --k 3,9 --restarts 7",
         "sweep --task maze,topoff --k 3,9 --restarts 7 --accept best",
         "search --task seeder,maze --seeds 1..3,9 --budget 300",
+        "sweep --space latent --method cem --task maze --k 4,8 --restarts 7",
+        "search --space latent --method hprl --task seeder,maze --seeds 1..2 --budget 400",
     ];
-    if cfg!(feature = "latent") {
-        commands.push("sweep --space latent --method cem --task maze --k 4,8 --restarts 7");
-        commands.push(
-            "search --space latent --method hprl --task seeder,maze --seeds 1..2 --budget 400",
-        );
-    }
-    for command in commands {
+    for command in commands.into_iter().filter(|command| crate::binary::runs(command)) {
         let folder = Scratch::new();
         succeeds(folder.karel(&format!("{command} --out whole")));
         for count in [1, 3, 11] {

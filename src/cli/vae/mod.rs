@@ -1,12 +1,12 @@
-//! `karel-gpu vae`. Its options show in every build, and the commands need the feature `latent`.
+//! `karel-gpu vae`. Its options show in every build, though three of the commands need the feature `latent`.
 #![cfg_attr(not(feature = "latent"), allow(dead_code))]
 
 #[cfg(feature = "latent")]
 mod check;
-#[cfg(feature = "latent")]
-mod convert;
-#[cfg(feature = "latent")]
 pub mod dataset;
+mod decode;
+#[cfg(feature = "latent")]
+mod encode;
 #[cfg(feature = "latent")]
 pub mod train;
 
@@ -20,15 +20,15 @@ use std::time::Duration;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Give the mean and the log standard deviation of each program's vector
+    /// Give each program's vector, and what that decodes to (needs the feature `latent`)
     Encode(EncodeArgs),
     /// Give each vector's program
     Decode(DecodeArgs),
     /// Make a data set of distinct programs with demonstrations
     Dataset(DatasetArgs),
-    /// Train a VAE on a data set, or go on with a training
+    /// Train a VAE on a data set, or go on with a training (needs the feature `latent`)
     Train(TrainArgs),
-    /// Measure how well a model reconstructs programs
+    /// Measure how well a model reconstructs programs (needs the feature `latent`)
     Check(CheckArgs),
 }
 
@@ -137,8 +137,8 @@ pub struct TrainArgs {
     /// The width of hprl's encoder and decoder [default: 256]
     #[arg(long, value_name = "N", value_parser = count::<usize>(2048), help_heading = "Model")]
     width: Option<usize>,
-    /// Start from this model's shape and weights
-    #[arg(long, value_name = "FILE", help_heading = "Model")]
+    /// Start from this model's shape and weights: a file, `default` or `wide`
+    #[arg(long, value_name = "MODEL", help_heading = "Model")]
     #[arg(conflicts_with_all = ["architecture", "dim", "width"])]
     from: Option<PathBuf>,
 
@@ -190,18 +190,17 @@ pub struct CheckArgs {
     hardware: Hardware,
 }
 
-#[cfg(feature = "latent")]
 pub fn run(command: &Command, json: bool) -> Result<()> {
     match command {
-        Command::Encode(args) => convert::encode(args, json),
-        Command::Decode(args) => convert::decode(args, json),
+        Command::Decode(args) => decode::run(args, json),
         Command::Dataset(args) => dataset::run(args, json),
+        #[cfg(feature = "latent")]
+        Command::Encode(args) => encode::run(args, json),
+        #[cfg(feature = "latent")]
         Command::Train(args) => train::run(args, json),
+        #[cfg(feature = "latent")]
         Command::Check(args) => check::run(args, json),
+        #[cfg(not(feature = "latent"))]
+        _ => Err(karel_gpu::Error::MissingFeature.into()),
     }
-}
-
-#[cfg(not(feature = "latent"))]
-pub fn run(_: &Command, _: bool) -> Result<()> {
-    anyhow::bail!(karel_gpu::latent::NEEDS_FEATURE)
 }

@@ -13,8 +13,10 @@ use std::time::Instant;
 
 pub fn run(args: &TrainArgs, json: bool) -> Result<()> {
     let begun = Instant::now();
-    let (dataset, start) =
-        (Dataset::read(&args.data)?, args.from.as_deref().map(Model::read).transpose()?);
+    let (dataset, start) = (
+        Dataset::read(&args.data)?,
+        args.from.as_deref().map(|path| Model::open(Some(path))).transpose()?,
+    );
     let settings = settings(args, &dataset, start.as_ref())?;
     let device = args.hardware.open_for(u64::MAX)?;
     let mut trainer = Trainer::open(&args.out, &settings, &dataset, start.as_ref(), &device)?;

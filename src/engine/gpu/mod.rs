@@ -35,15 +35,15 @@ pub(super) use adapters::Adapters;
 pub use adapters::{adapters, missing_gpu_advice};
 pub(crate) use context::Gpu;
 pub use pace::MAX_LANES;
+#[cfg(feature = "latent")]
+pub(crate) use panics::read_unless_lost;
 pub use pieces::ScanProgress;
 pub(super) use sharing::{CPU_CALLS_PER_SECOND, LEAST_SHARE};
-#[cfg(feature = "latent")]
 pub(crate) use {
     audit::Audit,
     buffer::Buffer,
     channel::Channel,
     kernel::Kernel,
-    panics::read_unless_lost,
     source::{Source, wgsl},
 };
 

@@ -42,7 +42,10 @@ pub fn to_bytes(model: &Model) -> Vec<u8> {
 pub fn read(name: &str, bytes: &[u8]) -> Result<Model, String> {
     let (architecture, weights) = match bytes {
         [b'P', b'K', ..] => from_pytorch(&Checkpoint::from_zip(bytes)?)?,
-        [0x80, _, 0x8a, 0x0a, ..] => from_pytorch(&Checkpoint::from_legacy(bytes)?)?,
+        // From protocol 4 on, a frame's length comes before the magic number.
+        [0x80, _, 0x8a, 0x0a, ..] | [0x80, _, 0x95, _, _, _, _, _, _, _, _, 0x8a, 0x0a, ..] => {
+            from_pytorch(&Checkpoint::from_legacy(bytes)?)?
+        }
         [_, _, _, _, _, _, _, _, b'{', ..] => return from_own(name, bytes),
         _ => return Err("not a model: it is neither a safetensors nor a PyTorch file".into()),
     };

@@ -31,7 +31,7 @@ impl<'a> Checkpoint<'a> {
             let name = entry.name().map_err(damaged)?;
             let name = name.split_once('/').map_or("", |(_, name)| name);
             let key = name.strip_prefix("data/");
-            if key.is_none() && name != "data.pkl" {
+            if key.is_none() && !["data.pkl", "byteorder"].contains(&name) {
                 continue;
             }
             if entry.compression() != zip::CompressionMethod::Stored {
@@ -42,7 +42,11 @@ impl<'a> Checkpoint<'a> {
             let content = take(&mut rest, entry.size())?;
             match key {
                 Some(key) => drop(storages.insert(key.into(), content)),
-                None => object = Some(content),
+                None if name == "data.pkl" => object = Some(content),
+                None if content == b"little" => {}
+                None => {
+                    return Err("its numbers are big-endian; load it with PyTorch on a little-endian machine, and save it again".into());
+                }
             }
         }
         let mut object = object.ok_or("not a model: it is a zip with no data.pkl")?;
@@ -50,7 +54,8 @@ impl<'a> Checkpoint<'a> {
     }
 
     pub fn from_legacy(mut bytes: &'a [u8]) -> Result<Self, String> {
-        // The magic number, the version and the system's description.
+        // The magic number, the version and the system's description. In this format every system writes its numbers
+        // little-endian.
         for _ in 0..3 {
             Pickle::read(&mut bytes)?;
         }

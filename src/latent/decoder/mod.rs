@@ -16,6 +16,9 @@ use gpu::GpuDecoder;
 use rayon::prelude::*;
 use tables::Tables;
 
+/// A vector takes the CPU about as long as so many episodes, in which [`Device::open`] is told a job's size.
+pub const EPISODES_PER_VECTOR: u64 = 300;
+
 /// A decoded vector.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]

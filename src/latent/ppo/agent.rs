@@ -3,8 +3,8 @@
 use super::losses::{Minibatch, advantages, log_probability};
 use super::policy::{self, PolicyOutput};
 use super::round::{Episode, Schedule};
-use crate::latent::layers::{Backend, Parameters};
-use crate::latent::optimiser::Optimiser;
+use crate::latent::neural::layers::{Backend, Parameters};
+use crate::latent::neural::optimiser::Optimiser;
 use crate::latent::weights::Weights;
 use crate::random::{StepKey, normals, shuffle};
 use crate::world::Size;

@@ -1,7 +1,7 @@
 //! PPO's arithmetic.
 
 use super::policy::PolicyOutput;
-use crate::latent::layers::{Backend, Matrix};
+use crate::latent::neural::layers::{Backend, Matrix};
 use burn::tensor::Tensor;
 
 const DISCOUNT: f32 = 0.99;
@@ -79,7 +79,7 @@ impl Minibatch {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::latent::layers::{to_host, total};
+    use crate::latent::neural::layers::{to_host, total};
 
     #[track_caller]
     fn assert_near(found: &[f32], expected: &[f32]) {

@@ -6,7 +6,6 @@ mod agent;
 mod losses;
 #[cfg(feature = "latent")]
 mod policy;
-#[cfg_attr(not(feature = "latent"), expect(dead_code))]
 mod round;
 
 pub use agent::Agent;

@@ -1,7 +1,6 @@
 //! A build without burn reads HPRL's run folders, but has no meta-policy to make more.
 
 use super::round::{Episode, Schedule};
-use crate::latent::NEEDS_FEATURE;
 use crate::random::StepKey;
 use crate::world::Size;
 use crate::{Error, Result};
@@ -12,7 +11,7 @@ pub enum Agent {}
 
 impl Agent {
     pub fn untrained(_: Size, _: usize, _: &mut impl Rng) -> Result<Self> {
-        Err(Error::Content(NEEDS_FEATURE.into()))
+        Err(Error::MissingFeature)
     }
 
     pub fn act(&self, _: usize, _: StepKey) -> Result<Vec<Episode>> {

@@ -3,7 +3,7 @@
 
 use super::round::MACRO_STEPS;
 use crate::Result;
-use crate::latent::layers::{Matrix, Parameters, to_host};
+use crate::latent::neural::layers::{Matrix, Parameters, to_host};
 use crate::latent::weights::{HIDDEN_GAIN, Initial, TensorShapes};
 use crate::world::Size;
 use burn::tensor::Tensor;

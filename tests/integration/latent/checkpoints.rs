@@ -1,36 +1,32 @@
-//! Reading models, and what they encode and decode.
+//! Reading models, and what they decode.
 
 use super::published;
 use crate::binary::Scratch;
 use crate::fuzz::damaged;
-use crate::support::{cpu, devices, fixture, program, rng, setting};
-use karel_gpu::lang::Program;
-use karel_gpu::latent::{Model, Recipe, Rule};
+use crate::support::{cpu, devices, fixture, rng, setting};
+use karel_gpu::latent::Model;
 use rand::RngExt;
 use serde_json::Value;
 
-fn rows(name: &str) -> Vec<Value> {
+pub fn rows(name: &str) -> Vec<Value> {
     let text = std::fs::read_to_string(published(name)).unwrap();
     text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 }
 
-fn numbers(array: &Value) -> Vec<f32> {
+pub fn numbers(array: &Value) -> Vec<f32> {
     serde_json::from_value(array.clone()).unwrap()
 }
 
 #[test]
 #[ignore = "needs the published checkpoints"]
-fn outside_data_published_checkpoints_match_every_line_on_every_device() {
+fn outside_data_published_checkpoints_decode_every_line_on_every_device() {
     for (file, outputs) in [
         ("leaps_vae_128", "leaps_vae_128"),
         ("leaps_64", "leaps_64"),
         ("leaps_64_legacy", "leaps_64"),
     ] {
         let path = published(&format!("{file}.ptp"));
-        let (encodes, decodes) =
-            (rows(&format!("{outputs}.encode.jsonl")), rows(&format!("{outputs}.decode.jsonl")));
-        let programs: Vec<Program> =
-            encodes.iter().map(|row| row["program"].as_str().unwrap().parse().unwrap()).collect();
+        let decodes = rows(&format!("{outputs}.decode.jsonl"));
         let vectors: Vec<f32> = decodes.iter().flat_map(|row| numbers(&row["z"])).collect();
         // Through our own format, which must lose nothing.
         let (folder, original) = (Scratch::new(), Model::read(&path).unwrap());
@@ -49,16 +45,6 @@ fn outside_data_published_checkpoints_match_every_line_on_every_device() {
                 );
                 assert_eq!(ours.program, ours.text.parse().ok());
             }
-            let encoded = model.encoder(&device).unwrap().encode(&programs).unwrap();
-            assert_eq!(encoded.len(), 200);
-            for (row, ours) in encodes.iter().zip(encoded) {
-                let expected = [numbers(&row["mu"]), numbers(&row["log_sigma"])].concat();
-                let found = [ours.mu, ours.log_sigma].concat();
-                assert!(
-                    found.iter().zip(expected).all(|(a, b)| (a - b).abs() <= 1e-5),
-                    "{file}, {device}"
-                );
-            }
         }
     }
 }
@@ -66,9 +52,11 @@ fn outside_data_published_checkpoints_match_every_line_on_every_device() {
 #[test]
 fn a_vectors_program_is_the_same_in_any_batch_and_on_any_device() {
     let rng = &mut rng(3);
-    for model in
-        [Model::built_in(), Model::read(&fixture("training-v1/model.safetensors")).unwrap()]
-    {
+    for model in [
+        Model::built_in(),
+        Model::wide(),
+        Model::read(&fixture("training-v1/model.safetensors")).unwrap(),
+    ] {
         let dimensions = model.architecture().dimensions;
         let vectors: Vec<f32> =
             (0..101 * dimensions).map(|_| rng.random_range(-2.0..2.0)).collect();
@@ -82,20 +70,6 @@ fn a_vectors_program_is_the_same_in_any_batch_and_on_any_device() {
             assert!(decoder.decode(&[]).unwrap().is_empty() && decoder.decode(&[0.0]).is_err());
         }
     }
-}
-
-#[test]
-fn the_built_in_model_has_the_quality_that_its_card_states() {
-    // The data set that it was trained on, whose test split is measured first.
-    let mut recipe = Recipe::new(Rule::Leaps);
-    recipe.programs = 100_000;
-    let dataset = recipe.make(&cpu(), |_| {}).unwrap();
-    let quality = Model::built_in().quality(Some(&dataset), &cpu()).unwrap();
-    assert!(
-        quality.reconstruction[0].1.from_mean >= 0.9 && quality.valid_prior >= 0.98,
-        "{quality:?}"
-    );
-    assert_eq!(quality.left_out, Some(0));
 }
 
 /// A file in PyTorch's older format whose tensors all lie at the start of one storage of 0.01s.
@@ -175,15 +149,29 @@ fn pytorch_files_of_any_size_and_of_hprl_open() {
         (shape.dimensions, shape.compressed_from, shape.tanh, shape.steps),
         (3, Some(5), true, 40)
     );
-    let unknown =
-        hprl.encoder(&cpu()).unwrap().encode(&[program("REPEAT R=7 r( move r)")]).unwrap_err();
-    assert_eq!(unknown.to_string(), "the vocabulary has no `R=7`, only R=2 R=3 R=4 R=5");
     for d in [1, 33, 256, 300] {
         for device in devices() {
             let decoder = read(&uniform_model(d, d, 1 << 19)).unwrap().decoder(&device).unwrap();
             let decoded = &decoder.decode(&vec![0.5; d as usize]).unwrap()[0];
             assert_eq!((&decoded.text[..], &decoded.program), ("DEF run m( m)", &None));
         }
+    }
+}
+
+#[test]
+fn a_legacy_file_of_protocol_4_opens() {
+    let old = uniform_model(4, 4, 4000);
+    let framed = [&b"\x80\x04\x95\x0d\0\0\0\0\0\0\0"[..], &old[2..]].concat();
+    assert_eq!(read(&framed).unwrap().reference().sha256, read(&old).unwrap().reference().sha256);
+}
+
+#[test]
+fn a_big_endian_zip_is_refused_by_name() {
+    for (order, message) in [("big", "big-endian"), ("little", "no data.pkl")] {
+        let mut zip = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
+        zip.start_file("archive/byteorder", zip::write::SimpleFileOptions::default()).unwrap();
+        std::io::Write::write_all(&mut zip, order.as_bytes()).unwrap();
+        assert!(read(&zip.finish().unwrap().into_inner()).unwrap_err().contains(message));
     }
 }
 

@@ -1,30 +1,72 @@
 //! The latent commands as users run them.
 
 use super::checkpoints::uniform_model;
-use crate::binary::{Scratch, fails, json_lines, karel, succeeds, with_input};
+use crate::binary::{Scratch, fails, json_lines, karel, runs, succeeds, with_input};
 use crate::settings::{differences, parameters};
-use crate::support::{fixture, gpu};
+use crate::support::{cpu, fixture, gpu};
 use karel_gpu::experiment::Run;
+use karel_gpu::latent::Model;
 use serde_json::Value;
 
-fn number(value: &Value) -> f64 {
+pub fn number(value: &Value) -> f64 {
     value.as_f64().unwrap()
 }
 
 #[test]
-fn what_encode_prints_decodes_to_the_program() {
-    let programs = "DEF run m( turnLeft move move m)\nDEF run m( WHILE c( frontIsClear c) w( move w) putMarker m)\n";
-    let encoded = succeeds(with_input(karel("vae encode --json"), programs)).0;
-    assert_eq!(succeeds(with_input(karel("vae decode"), &encoded)).0, programs);
-    let first: Value = serde_json::from_str(encoded.lines().next().unwrap()).unwrap();
-    let decoded = json_lines(with_input(
-        karel("vae decode --json -"),
-        format!("\u{feff}\r\n{}", first["mu"]),
-    ));
-    assert_eq!(
-        decoded,
-        [serde_json::json!({ "program": "DEF run m( turnLeft move move m)", "valid": true })]
+fn decode_answers_each_line_before_the_next_is_sent() {
+    use std::io::{BufRead, Write};
+    use std::process::Stdio;
+    let mut command = karel("vae decode - --json");
+    let mut child = command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
+    let (mut input, mut answers) = (
+        child.stdin.take().unwrap(),
+        std::io::BufReader::new(child.stdout.take().unwrap()).lines(),
     );
+    let mut ask = |vector: &[f32]| {
+        writeln!(input, "{vector:?}").unwrap();
+        serde_json::from_str::<Value>(&answers.next().unwrap().unwrap()).unwrap()
+    };
+    let expected = Model::built_in().decoder(&cpu()).unwrap().decode(&[0.5; 64]).unwrap().remove(0);
+    assert_eq!(ask(&[0.5; 64])["program"], expected.text);
+    assert_eq!(ask(&[0.5])["line"], 2);
+    assert_eq!(ask(&[0.5; 64])["program"], expected.text);
+    drop(input);
+    let end = child.wait_with_output().unwrap();
+    assert!(
+        end.status.code() == Some(1)
+            && String::from_utf8_lossy(&end.stderr).contains("1 of 3 vectors")
+    );
+}
+
+#[test]
+fn a_built_in_models_name_yields_only_to_a_file() {
+    let folder = Scratch::new();
+    let named = |name| {
+        succeeds(folder.karel(&format!(
+            "search --task maze --space latent --seeds 1 --budget 9 --model {name}"
+        )))
+        .1
+    };
+    std::fs::create_dir(folder.path("wide")).unwrap();
+    assert!(
+        named("wide").contains("model: built-in wide (")
+            && named("Default").contains("model: built-in (")
+    );
+    Model::wide().write(&folder.path("default")).unwrap();
+    assert!(named("default").contains("model: default ("));
+}
+
+#[test]
+fn a_model_for_hprl_is_refused_where_hprl_does_not_run() {
+    let reproduce = "reproduce --quick --hprl-model wide";
+    for unused in ["figure-4.6", "--space programmatic"] {
+        fails(karel(&format!("{reproduce} {unused}")), 2, "--hprl-model has no effect");
+    }
 }
 
 #[test]
@@ -40,13 +82,6 @@ fn bad_vectors_programs_and_options_get_a_message() {
     ] {
         fails(with_input(karel("vae decode"), text), 1, message);
     }
-    let unspelled = "DEF run m( REPEAT R=20 r( move r) m)";
-    fails(with_input(karel("vae encode"), unspelled), 1, "vocabulary has no `R=20`");
-    fails(
-        with_input(karel("search --task maze --space latent --init - --json"), unspelled),
-        1,
-        "no `R=20`",
-    );
     for (options, message) in [
         ("--space latent --method cebs --k 8 --elites 9", "elites must be from 1 to 8"),
         ("--space latent --method cem --k 1e6", "from 1 to 65536"),
@@ -72,8 +107,9 @@ fn a_model_that_decodes_nothing_valid_ends_with_an_error() {
         "hprl --budget 9",
         "cem --budget 9",
     ];
+    let searches = searches.into_iter().filter(|method| runs(method));
     let searches = searches.map(|method| format!("search --task maze --method {method}"));
-    for command in searches.iter().map(String::as_str).chain(["sweep", "similarity"]) {
+    for command in searches.chain(["sweep", "similarity"].map(String::from)) {
         fails(
             folder.karel(&format!("{command} --space latent --model model --json")),
             1,
@@ -89,7 +125,8 @@ fn a_command_repeats_whatever_the_threads_and_the_batch() {
         "search --task topoff --seeds 1..3 --budget 900 --space latent --method hprl",
         "search --task topoff --seeds 1..3 --budget 900 --start-from latent",
         "sweep --task topoff --restarts 9 --k 5,30 --space latent",
-    ] {
+        "search --task topoff --seeds 1..3 --budget 900 --space latent --method cebs --model wide",
+    ].into_iter().filter(|command| runs(command)) {
         let run = |options| succeeds(karel(&format!("{command} --json {options}"))).0;
         let expected = run("--threads 1");
         assert_eq!(run("--threads 3 --batch 50"), expected, "{command}");
@@ -119,32 +156,6 @@ fn cebs_solves_harvester_out_of_the_box() {
 }
 
 #[test]
-fn hprl_learns_and_its_list_scores_what_it_reports() {
-    let folder = Scratch::new();
-    let search = "search --space latent --method hprl --json --seeds 1..2";
-    for (world, options, least_gain) in [
-        ("--task harvester --max-calls 20", "--budget 2e4 --out run", 0.3),
-        (
-            "--task doorkey --crashable --max-calls 500",
-            // At its own rate, one round would teach it too little to show.
-            "--budget 14000 --ppo published --learning-rate 3e-3",
-            0.05,
-        ),
-    ] {
-        for seed in json_lines(folder.karel(&format!("{search} {world} {options}"))) {
-            let list = seed["best_program"].as_str().unwrap();
-            let scored =
-                json_lines(with_input(karel(&format!("eval --compose --json {world}")), list));
-            assert!(list.lines().count() <= 5 && scored[0]["mean_return"] == seed["best_return"]);
-            let gain = number(&seed["last_policy_return"]) - number(&seed["first_policy_return"]);
-            assert!(gain > least_gain, "{seed}");
-        }
-    }
-    let report = succeeds(folder.karel("report run")).0;
-    assert!(report.contains("HPRL's policy") && report.contains("built-in ("), "{report}");
-}
-
-#[test]
 fn a_stored_latent_run_equals_a_fresh_one_and_knows_its_model_by_content() {
     let folder = Scratch::new();
     std::fs::copy(fixture("training-v1/model.safetensors"), folder.path("renamed")).unwrap();
@@ -159,7 +170,7 @@ fn a_stored_latent_run_equals_a_fresh_one_and_knows_its_model_by_content() {
 
 #[test]
 fn profile_shows_decoding_and_the_policy() {
-    for method in ["hc", "hprl"] {
+    for method in ["hc", "hprl"].into_iter().filter(|method| runs(method)) {
         let profile = format!(
             "profile --space latent --method {method} --task snake --restarts 4 --batch 99 --device cpu --json"
         );

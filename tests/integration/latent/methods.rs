@@ -108,11 +108,15 @@ fn every_method_equals_a_naive_search() {
     for (task, settings) in cases() {
         let problem = Problem::builder(task).states(3).max_calls(300).build().unwrap();
         let init = Some(program("move turnLeft move"));
+        // The last two need the encoder.
         for (budget, start_from, init) in [
             (2503, Space::Latent, None),
             (90, Space::Programmatic, None),
             (700, Space::Latent, init),
-        ] {
+        ]
+        .into_iter()
+        .take(if cfg!(feature = "latent") { 3 } else { 1 })
+        {
             let settings = Settings { start_from, ..settings };
             let expected = [1, 2].map(|seed| {
                 let mut naive =

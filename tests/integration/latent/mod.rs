@@ -1,10 +1,15 @@
-//! The tests that need the feature `latent`.
-#![cfg(feature = "latent")]
+//! The tests of the latent space.
 
 mod checkpoints;
 mod commands;
+mod datasets;
+#[cfg(feature = "latent")]
+mod encoding;
+#[cfg(feature = "latent")]
+mod hprl;
 mod methods;
 mod naive;
+#[cfg(feature = "latent")]
 mod training;
 
 use std::path::{Path, PathBuf};

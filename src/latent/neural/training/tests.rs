@@ -8,7 +8,7 @@ use super::*;
 use crate::lang::{Action, Program};
 use crate::latent::architecture::{EXECUTOR_HEAD, HEAD, LOG_SIGMA, MEAN, STATE_ENCODER};
 use crate::latent::dataset::Criteria;
-use crate::latent::layers::{to_host, total};
+use crate::latent::neural::layers::{to_host, total};
 use crate::latent::{Architecture, Demonstration, Recipe, Rule};
 use crate::world::grid::Board;
 use burn::tensor::activation::relu;
@@ -204,7 +204,9 @@ fn the_scenes_features_are_those_of_convolutions_over_whole_pictures() {
     let found = scenes(Network { architecture, parameters }, shown);
     assert!(found.features.dims()[0] < count);
     let found = parameters.backend.rows(&found.features, found.rows.concat());
-    for (found, expected) in to_host(&found).unwrap().into_iter().zip_eq(to_host(&expected).unwrap()) {
+    for (found, expected) in
+        to_host(&found).unwrap().into_iter().zip_eq(to_host(&expected).unwrap())
+    {
         assert_near(found.into(), expected.into());
     }
 }
@@ -212,16 +214,21 @@ fn the_scenes_features_are_those_of_convolutions_over_whole_pictures() {
 #[test]
 fn gradients_are_the_slopes_of_the_loss_however_the_batch_is_cut() {
     let (architecture, examples) = (&Architecture::leaps(2), examples());
-    let texts = examples.iter().map(|example| architecture.vocabulary.spell(&example.program).unwrap());
+    let texts =
+        examples.iter().map(|example| architecture.vocabulary.spell(&example.program).unwrap());
     let texts = texts.collect_vec();
-    let batch = texts.iter().zip(&examples).map(|(text, example)| item(text, example.demonstrations.iter().collect()));
+    let batch = texts
+        .iter()
+        .zip(&examples)
+        .map(|(text, example)| item(text, example.demonstrations.iter().collect()));
     let (batch, mut weights) = (batch.collect_vec(), random_weights(architecture));
     // An executor that always says stop keeps the same steps counted when the weights are nudged.
     weights.get_mut(&format!("{}.bias", EXECUTOR_HEAD[2])).unwrap().values[5] = 6.0;
     let whole = Supervised::new(architecture, 0.5, batch.len(), true);
     let cut = Supervised { slice: 5, part: 12, threads: 2, ..whole };
     let plain = whole.gradients(&Parameters::new(&Backend::cpu(), &weights), &batch).unwrap().1;
-    let fast = cut.gradients(&Parameters::for_training(&Backend::cpu(), &weights), &batch).unwrap().1;
+    let fast =
+        cut.gradients(&Parameters::for_training(&Backend::cpu(), &weights), &batch).unwrap().1;
     assert_eq!((plain.len(), fast.len()), (weights.len(), weights.len()));
     for (name, gradient) in fast {
         let gradient = to_host(&gradient).unwrap();
@@ -231,7 +238,8 @@ fn gradients_are_the_slopes_of_the_loss_however_the_batch_is_cut() {
         let length = crate::latent::weights::dot(&gradient, &gradient).sqrt();
         let loss_after = |step: f64| {
             let mut weights = weights.clone();
-            for (weight, slope) in weights.get_mut(&name).unwrap().values.iter_mut().zip(&gradient) {
+            for (weight, slope) in weights.get_mut(&name).unwrap().values.iter_mut().zip(&gradient)
+            {
                 *weight += slope * (step / length) as f32;
             }
             whole.total(whole.measure(&Parameters::new(&Backend::cpu(), &weights), &batch).unwrap())

@@ -4,7 +4,7 @@
 //! The host works out the tangent at each input, and burn is given `slope * input + intercept`. That has the
 //! activation's value and its derivative, so burn's automatic differentiation needs no help.
 
-use super::activation::{sigmoid, tanh};
+use crate::latent::activation::{sigmoid, tanh};
 use burn::tensor::{Tensor, TensorData};
 
 #[derive(Clone, Copy)]

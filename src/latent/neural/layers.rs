@@ -1,9 +1,9 @@
 //! A network's parameters on one of burn's devices, and the layers made of them.
 
 use super::tangent::Activation;
-use super::weights::{Array, Weights};
 use crate::engine::Device;
 use crate::engine::gpu::read_unless_lost;
+use crate::latent::weights::{Array, Weights};
 use crate::{Error, Result};
 use burn::tensor::activation::sigmoid;
 use burn::tensor::ops::ConvOptions;

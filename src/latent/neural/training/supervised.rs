@@ -3,9 +3,9 @@
 use super::executor::{Imitation, imitate};
 use crate::Result;
 use crate::lang::vocabulary::Token;
-use crate::latent::layers::{Matrix, Parameters, total};
-use crate::latent::network::{Network, Posterior};
-use crate::latent::optimiser::{Gradients, summed};
+use crate::latent::neural::layers::{Matrix, Parameters, total};
+use crate::latent::neural::network::{Network, Posterior};
+use crate::latent::neural::optimiser::{Gradients, summed};
 use crate::latent::{Architecture, Demonstration};
 use burn::tensor::Tensor;
 use itertools::Itertools;

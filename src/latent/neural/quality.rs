@@ -1,10 +1,10 @@
 //! How well a model reconstructs programs, and how often its prior decodes to one.
 
-use super::{Dataset, Gaussian, Model, Rule};
 use crate::Result;
 use crate::engine::Device;
 use crate::lang::node::Node;
 use crate::lang::{Grammar, Program};
+use crate::latent::{Dataset, Gaussian, Model, Rule};
 use crate::random::{Purpose, normals};
 use itertools::Itertools;
 

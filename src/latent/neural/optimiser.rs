@@ -1,8 +1,8 @@
 //! Adam on named parameters, with a state that can be stored.
 
 use super::layers::{Backend, Matrix, Parameters, to_host, total};
-use super::weights::{Array, Weights};
 use crate::Result;
+use crate::latent::weights::{Array, Weights};
 use burn::optim::{Adam, AdamConfig, AdamState, AdaptiveMomentumState, Optimizer};
 use burn::tensor::Tensor;
 use std::collections::BTreeMap;

@@ -6,8 +6,8 @@
 use crate::latent::Demonstration;
 use crate::latent::architecture::{NO_MARKERS_CHANNEL, STATE_ENCODER};
 use crate::latent::dataset::SIDE;
-use crate::latent::layers::Matrix;
-use crate::latent::network::Network;
+use crate::latent::neural::layers::Matrix;
+use crate::latent::neural::network::Network;
 use crate::world::grid::Board;
 use burn::tensor::activation::relu;
 use rustc_hash::FxHashMap;

@@ -6,8 +6,8 @@ use crate::latent::Demonstration;
 use crate::latent::architecture::{
     ACTION_EMBEDDING, EXECUTOR_ACTIONS, EXECUTOR_GRU, EXECUTOR_HEAD,
 };
-use crate::latent::layers::{Matrix, to_host};
-use crate::latent::network::Network;
+use crate::latent::neural::layers::{Matrix, to_host};
+use crate::latent::neural::network::Network;
 use burn::tensor::Tensor;
 use burn::tensor::activation::log_softmax;
 

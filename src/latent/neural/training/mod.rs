@@ -14,17 +14,17 @@ mod tests;
 
 pub use settings::Training;
 
-use super::dataset::DEMONSTRATIONS;
 use super::layers::{Backend, Parameters};
 use super::network::Network;
 use super::optimiser::{Gradients, Optimiser};
 use super::quality::{reconstructed, valid_prior};
-use super::training_data::{DataRef, after_training};
-use super::weights::Weights;
-use super::{Dataset, Epoch, Example, Model};
 use crate::engine::Device;
 use crate::engine::gpu::Gpu;
 use crate::lang::vocabulary::Token;
+use crate::latent::dataset::DEMONSTRATIONS;
+use crate::latent::training_data::{DataRef, after_training};
+use crate::latent::weights::Weights;
+use crate::latent::{Dataset, Epoch, Example, Model};
 use crate::random::{Purpose, StepKey, below, normals, shuffle};
 use crate::{Error, Result};
 use folder::{Folder, Position};
