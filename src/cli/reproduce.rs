@@ -157,7 +157,7 @@ impl Reproduction<'_> {
             }
             match planned.obstacle()? {
                 Some(reason) => {
-                    notes.push(format!("The run {} is left out, since {reason}.", planned.name))
+                    notes.push(format!("The run {} is left out, since {}.", planned.name, reason.replace('`', "")))
                 }
                 None => {
                     drop(self.complete(&planned.name, &planned.folder(), &planned.experiment)?)

@@ -26,6 +26,10 @@ impl Backend {
         device.gpu_context().map_or_else(|| Ok(Self::cpu()), |gpu| gpu.for_burn().map(Self))
     }
 
+    pub fn is_cpu(&self) -> bool {
+        self.0.clone().without_autodiff() == Self::cpu().0
+    }
+
     /// `values` in rows of so many `columns`.
     pub fn matrix(&self, values: Vec<f32>, columns: usize) -> Matrix {
         let shape = [values.len() / columns, columns];
@@ -128,8 +132,7 @@ impl Parameters {
 
     /// With the activations that train fastest on the `backend`.
     pub fn for_training(backend: &Backend, weights: &Weights) -> Self {
-        let is_cpu = backend.0 == Backend::cpu().0;
-        let activations = if is_cpu { Activations::Tangents } else { Activations::Plain };
+        let activations = if backend.is_cpu() { Activations::Tangents } else { Activations::Plain };
         Self { activations, ..Self::new(backend, weights) }
     }
 

@@ -226,3 +226,20 @@ fn many_threads_train_in_little_more_memory_than_two() {
     let [two, many] = [2, 32].map(peak_after_an_epoch);
     assert!(many <= 1.5 * two, "{many} kB for {two}");
 }
+
+#[test]
+fn a_training_has_the_losses_of_version_0_2_0_up_to_rounding() {
+    let folder = Scratch::new();
+    succeeds(folder.karel("vae dataset --out data --programs 2000"));
+    let train = "vae train --data data --out out --epochs 2 --dim 8 --behaviour-from 0 --demonstrations 1.5 --json";
+    let last = json_lines(folder.karel(train)).remove(1);
+    for (name, released) in [
+        ("training_loss", 3.142_562_86),
+        ("program_loss", 1.243_943_54),
+        ("kl", 0.156_195_76),
+        ("action_loss", 2.027_990_49),
+        ("behaviour_reward", 0.033_030_92),
+    ] {
+        assert!((last[name].as_f64().unwrap() - released).abs() < 1e-4, "{name}: {last}");
+    }
+}

@@ -34,12 +34,14 @@ pub fn imitate(
         scenes(network, demonstrations.iter().map(|&(_, shown)| shown));
     let (gru, embeddings) =
         (parameters.gru(EXECUTOR_GRU), parameters.get(ACTION_EMBEDDING, "weight"));
-    // The GRU takes the vector, the scene and the last action. The shares of the first and last are tables.
-    let latent = network.architecture.dimensions;
-    let from_vectors = gru.inputs.each_ref().map(|layer| layer.share(vectors, 0));
-    let scene_weights = gru.inputs.each_ref().map(|layer| layer.columns(latent, latent));
-    let from_actions =
-        gru.inputs.each_ref().map(|layer| layer.share_with_bias(&embeddings, 2 * latent));
+    // The GRU takes the vector, the scene and the last action. The shares of the first and last are worked out once,
+    // and picked by one-hot inputs. burn's own lookup of rows has a gradient that a GPU adds up one row at a time.
+    let [programs, latent] = vectors.dims();
+    let weights = gru.inputs.each_ref().map(|layer| {
+        let from_actions = layer.share_with_bias(&embeddings, 2 * latent);
+        Tensor::cat(vec![layer.columns(latent, latent), layer.share(vectors, 0), from_actions], 0)
+    });
+    let choices = programs + EXECUTOR_ACTIONS;
     let tanh = |sums| parameters.activations.tanh(sums);
     let head = EXECUTOR_HEAD.map(|name| parameters.linear(name));
     let actions = |index: usize| &demonstrations[index].1.actions;
@@ -51,17 +53,15 @@ pub fn imitate(
     let (mut losses, mut steps, mut right) = (Vec::new(), 0, 0);
     for step in 0..MAX_STEPS {
         let each = |of: &dyn Fn(usize) -> usize| running.iter().map(|&i| of(i)).collect::<Vec<_>>();
-        let programs = backend.indices(each(&|index| demonstrations[index].0));
-        let seen =
-            backend.rows(&features, each(&|index| scenes[index][step.min(actions(index).len())]));
-        // Before the first step, this wraps around to no action.
-        let last_actions = backend.indices(each(&|index| action(index, step.wrapping_sub(1))));
-        let share = |gate: usize| {
-            seen.clone().matmul(scene_weights[gate].clone())
-                + from_vectors[gate].clone().select(0, programs.clone())
-                + from_actions[gate].clone().select(0, last_actions.clone())
-        };
-        state = gru.step([0, 1, 2].map(share), state);
+        let mut one_hot = vec![0.0; running.len() * choices];
+        for (row, &index) in one_hot.chunks_mut(choices).zip(&running) {
+            row[demonstrations[index].0] = 1.0;
+            // Before the first step, this wraps around to no action.
+            row[programs + action(index, step.wrapping_sub(1))] = 1.0;
+        }
+        let seen = backend.rows(&features, each(&|index| scenes[index][step.min(actions(index).len())]));
+        let inputs = Tensor::cat(vec![seen, backend.matrix(one_hot, choices)], 1);
+        state = gru.step(weights.clone().map(|weights| inputs.clone().matmul(weights)), state);
         let logits = head[2].apply(&tanh(head[1].apply(&tanh(head[0].apply(&state)))));
         let (guesses, targets) = (to_host(&logits)?, each(&|index| action(index, step)));
         losses.push(backend.picked(&log_softmax(logits, 1), targets.iter().copied()).sum());

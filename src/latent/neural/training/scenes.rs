@@ -1,12 +1,13 @@
 //! What the executor sees of each state: two convolutions and a linear layer over a one-hot picture.
 //!
 //! A demonstration's states differ in a cell or two, and most rooms are mostly empty. So a picture holds, at each
-//! place, the number of a row in a table, and each layer works only on the windows that it has not met yet.
+//! place, the number of a row in a table, and on the CPU each layer works only on the windows that it has not met yet.
+//! A GPU convolves whole pictures, because burn would add up the gradients of so many lookups one row at a time.
 
 use crate::latent::Demonstration;
 use crate::latent::architecture::{NO_MARKERS_CHANNEL, STATE_ENCODER};
 use crate::latent::dataset::SIDE;
-use crate::latent::neural::layers::Matrix;
+use crate::latent::neural::layers::{Matrix, Parameters};
 use crate::latent::neural::network::Network;
 use crate::world::grid::Board;
 use burn::tensor::activation::relu;
@@ -16,14 +17,13 @@ const WALL_CHANNEL: usize = 4;
 
 /// The features of the states of some demonstrations.
 pub struct Scenes {
-    /// A row for each distinct state.
-    pub features: Matrix,
+        pub features: Matrix,
     /// For each demonstration, the rows of its start and of the state after each action.
     pub rows: Vec<Vec<usize>>,
 }
 
 /// Square pictures, one after another and each in row order. A pixel is the number of a row in some table.
-struct Pictures {
+pub struct Pictures {
     side: usize,
     pixels: Vec<u32>,
 }
@@ -65,12 +65,27 @@ impl Pictures {
     }
 }
 
-pub fn scenes<'a>(
-    network: Network,
-    demonstrations: impl Iterator<Item = &'a Demonstration> + Clone,
-) -> Scenes {
-    let (parameters, backend) = (network.parameters, &network.parameters.backend);
-    let (mut table, mut pictures) = cells(network, demonstrations.clone());
+pub fn scenes<'a>(network: Network, demonstrations: impl Iterator<Item = &'a Demonstration> + Clone) -> Scenes {
+    let (parameters, (table, pictures)) = (network.parameters, cells(network, demonstrations.clone()));
+    let encode = if parameters.backend.is_cpu() { by_windows } else { by_pictures };
+    let (features, rows) = encode(parameters, table, pictures);
+    let mut rows = rows.into_iter();
+    let rows = demonstrations.map(|shown| rows.by_ref().take(shown.actions.len() + 1).collect());
+    Scenes { features, rows: rows.collect() }
+}
+
+/// The features, and each picture's row among them.
+pub fn by_pictures(parameters: &Parameters, table: Matrix, pictures: Pictures) -> (Matrix, Vec<usize>) {
+    let (count, channels) = (pictures.pixels.len() / (SIDE * SIDE), table.dims()[1]);
+    let pixels = parameters.backend.rows(&table, pictures.pixels.into_iter().map(|row| row as usize));
+    let images = pixels.reshape([count, SIDE, SIDE, channels]).permute([0, 3, 1, 2]);
+    let images = STATE_ENCODER[..2].iter().fold(images, |images, name| relu(parameters.convolve(name, images)));
+    (relu(parameters.linear(STATE_ENCODER[2]).apply(&images.flatten(1, 3))), (0..count).collect())
+}
+
+/// The same, with one row for all pictures that are equal.
+fn by_windows(parameters: &Parameters, mut table: Matrix, mut pictures: Pictures) -> (Matrix, Vec<usize>) {
+    let backend = &parameters.backend;
     for name in &STATE_ENCODER[..2] {
         let windows;
         (windows, pictures) = pictures.windows::<9>();
@@ -98,17 +113,12 @@ pub fn scenes<'a>(
         weights.reshape([outputs, channels, 16]).swap_dims(1, 2).reshape([outputs, inputs]);
     let flat = backend.rows(&table, states.as_flattened().iter().map(|&row| row as usize));
     let sums = flat.reshape([states.len(), inputs]).matmul(weights.t());
-    let mut rows = pictures.pixels.into_iter().map(|row| row as usize);
-    Scenes {
-        features: relu(sums + parameters.get(STATE_ENCODER[2], "bias")),
-        rows: demonstrations
-            .map(|shown| rows.by_ref().take(shown.actions.len() + 1).collect())
-            .collect(),
-    }
+    let rows = pictures.pixels.into_iter().map(|row| row as usize).collect();
+    (relu(sums + parameters.get(STATE_ENCODER[2], "bias")), rows)
 }
 
 /// The one-hot channels of each kind of cell, and a picture of every state.
-fn cells<'a>(
+pub fn cells<'a>(
     network: Network,
     demonstrations: impl Iterator<Item = &'a Demonstration>,
 ) -> (Matrix, Pictures) {

@@ -9,10 +9,13 @@ use crate::latent::neural::optimiser::{Gradients, summed};
 use crate::latent::{Architecture, Demonstration};
 use burn::tensor::Tensor;
 use itertools::Itertools;
+use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
 const CPU_SLICE: usize = 128;
 const CPU_PART: usize = 320;
+/// The executor has a one-hot input for each program of a part.
+const MAX_PART_PROGRAMS: usize = 256;
 /// The name under which the executor's copy of the vectors is tracked beside its parameters.
 const VECTORS: &str = "vectors";
 
@@ -57,6 +60,8 @@ struct Reconstruction {
 
 /// What the executor makes of some programs of a slice. The gradients are those of the summed cross-entropy.
 struct Execution {
+    slice: usize,
+    rows: Range<usize>,
     cross_entropy: f64,
     steps: usize,
     right: usize,
@@ -70,7 +75,7 @@ pub fn divergence(Posterior { mu, log_sigma }: &Posterior) -> Tensor<1> {
 }
 
 impl<'a> Supervised<'a> {
-    /// A GPU takes the whole `batch` at once.
+    /// A GPU takes the whole `batch` as one slice.
     pub fn new(architecture: &'a Architecture, kl_weight: f64, batch: usize, is_gpu: bool) -> Self {
         let (slice, threads, part) = match is_gpu {
             true => (batch, 1, usize::MAX),
@@ -102,22 +107,21 @@ impl<'a> Supervised<'a> {
         let losses = means(&slices, &parts, divisors)?;
 
         let mut of_vectors = vec![Vec::new(); slices.len()];
-        for (slice, part) in &mut parts {
-            of_vectors[*slice].extend(part.gradients.remove(VECTORS));
+        for Execution { slice, rows, gradients, .. } in &mut parts {
+            of_vectors[*slice].extend(gradients.remove(VECTORS).map(|slopes| (rows.clone(), slopes / steps)));
         }
-        let backward = |(slice, of_vectors): (Reconstruction, Vec<Matrix>)| {
+        let backward = |(slice, of_vectors): (Reconstruction, Vec<(Range<usize>, Matrix)>)| {
             let Reconstruction { parameters, vectors, program, kl } = slice;
             let mut loss = program / tokens + kl * (self.kl_weight / numbers);
-            if !of_vectors.is_empty() {
+            for (rows, slopes) in of_vectors {
                 // This sum has the same gradient as the executor's loss has through the vectors.
-                let slopes = (Tensor::cat(of_vectors, 0) / steps).autodiff();
-                loss = loss + (vectors.narrow(0, 0, slopes.dims()[0]) * slopes).sum();
+                loss = loss + (vectors.clone().slice(rows) * slopes.autodiff()).sum();
             }
             parameters.gradients(&loss)
         };
         let slices = slices.into_iter().zip(of_vectors).collect();
         let mut gradients = summed(on_first_threads(self.threads, slices, backward));
-        let of_executor = summed(parts.into_iter().map(|(_, part)| part.gradients).collect());
+        let of_executor = summed(parts.into_iter().map(|part| part.gradients).collect());
         gradients.extend(of_executor.into_iter().map(|(name, sum)| (name, sum / steps)));
         Ok((losses, gradients))
     }
@@ -142,28 +146,29 @@ impl<'a> Supervised<'a> {
         on_first_threads(self.threads, batch.chunks(self.slice).collect(), reconstruct)
     }
 
-    /// Each part comes with the index of its slice. A slice's parts follow each other from its first program on.
     fn execute(
         &self,
         batch: &[Item],
         slices: &[Reconstruction],
         parameters: &Parameters,
         with_gradients: bool,
-    ) -> Result<Vec<(usize, Execution)>> {
+    ) -> Result<Vec<Execution>> {
         let mut parts = Vec::new();
         for (slice, items) in batch.chunks(self.slice).enumerate() {
             let (vectors, mut first) = (slices[slice].vectors.clone().without_autodiff(), 0);
             let mut shown = Vec::new();
             for (row, item) in items.iter().enumerate() {
                 shown.extend(item.demonstrations.iter().map(|&one| (row - first, one)));
-                if shown.len() >= self.part || (row + 1 == items.len() && !shown.is_empty()) {
-                    let rows = vectors.clone().narrow(0, first, row + 1 - first);
-                    parts.push((slice, rows, std::mem::take(&mut shown)));
+                let is_full = shown.len() >= self.part || row + 1 - first == MAX_PART_PROGRAMS;
+                if is_full || row + 1 == items.len() {
+                    let rows = first..row + 1;
+                    let part = (slice, rows.clone(), vectors.clone().slice(rows), std::mem::take(&mut shown));
+                    parts.extend(Some(part).filter(|(.., shown)| !shown.is_empty()));
                     first = row + 1;
                 }
             }
         }
-        let execute = |(slice, vectors, shown): (usize, Matrix, Vec<_>)| {
+        let execute = |(slice, rows, vectors, shown): (_, _, Matrix, Vec<_>)| {
             let mut parameters = parameters.clone();
             parameters.tensors.insert(VECTORS.into(), (vectors, Vec::new()));
             if with_gradients {
@@ -175,15 +180,15 @@ impl<'a> Supervised<'a> {
             let cross_entropy = total(&loss)?;
             let gradients =
                 if with_gradients { parameters.gradients(&loss) } else { Gradients::new() };
-            Ok((slice, Execution { cross_entropy, steps, right, gradients }))
+            Ok(Execution { slice, rows, cross_entropy, steps, right, gradients })
         };
         on_first_threads(self.threads, parts, execute).into_iter().collect()
     }
 
     /// The batch's tokens, latent numbers and counted steps. Forced tokens count, at no loss.
-    fn divisors(&self, batch: &[Item], parts: &[(usize, Execution)]) -> [f64; 3] {
+    fn divisors(&self, batch: &[Item], parts: &[Execution]) -> [f64; 3] {
         let tokens = batch.iter().map(|item| item.text.len()).sum();
-        let steps = parts.iter().map(|(_, part)| part.steps).sum::<usize>();
+        let steps = parts.iter().map(|part| part.steps).sum::<usize>();
         [tokens, batch.len() * self.architecture.dimensions, steps.max(1)].map(|count| count as f64)
     }
 }
@@ -211,7 +216,7 @@ fn on_first_threads<T: Send, U: Send>(
 
 fn means(
     slices: &[Reconstruction],
-    parts: &[(usize, Execution)],
+    parts: &[Execution],
     [tokens, numbers, steps]: [f64; 3],
 ) -> Result<Losses> {
     let mut losses = Losses::default();
@@ -219,7 +224,7 @@ fn means(
         losses.program += total(&slice.program)? / tokens;
         losses.kl += total(&slice.kl)? / numbers;
     }
-    for (_, part) in parts {
+    for part in parts {
         losses.action += part.cross_entropy / steps;
         losses.action_accuracy += part.right as f64 / steps;
     }

@@ -2,7 +2,7 @@
 //! and the shortcuts against the plain way.
 
 use super::behaviour::{self, Attempt, shared_states};
-use super::scenes::scenes;
+use super::scenes::{by_pictures, cells, scenes};
 use super::supervised::{Item, Supervised};
 use super::*;
 use crate::lang::{Action, Program};
@@ -10,8 +10,6 @@ use crate::latent::architecture::{EXECUTOR_HEAD, HEAD, LOG_SIGMA, MEAN, STATE_EN
 use crate::latent::dataset::Criteria;
 use crate::latent::neural::layers::{to_host, total};
 use crate::latent::{Architecture, Demonstration, Recipe, Rule};
-use crate::world::grid::Board;
-use burn::tensor::activation::relu;
 
 fn rng() -> impl rand::Rng {
     Purpose::Weights.key(7, 0, 0).rng(0)
@@ -184,25 +182,11 @@ fn the_scenes_features_are_those_of_convolutions_over_whole_pictures() {
     }
     let parameters = &Parameters::new(&Backend::cpu(), &weights);
     let shown = examples.iter().flat_map(|example| &example.demonstrations);
-    let mut pixels = Vec::new();
-    for demonstration in shown.clone() {
-        demonstration.replay(|grid, robot| {
-            let is_lit = |(channel, cell): (usize, usize)| match channel {
-                0..4 => (robot.cell, robot.heading as usize) == (cell, channel),
-                4 => grid.is_wall(cell),
-                _ => usize::from(grid.markers(cell)) == channel - 5,
-            };
-            pixels.extend((0..16).cartesian_product(0..64).map(is_lit).map(f32::from));
-        });
-    }
-    let count = pixels.len() / (16 * 64);
-    let pictures = parameters.backend.matrix(pixels, 64).reshape([count, 16, 8, 8]);
-    let convolve = |pictures, name: &&str| relu(parameters.convolve(name, pictures));
-    let flat = STATE_ENCODER[..2].iter().fold(pictures, convolve).flatten(1, 3);
-    let expected = relu(parameters.linear(STATE_ENCODER[2]).apply(&flat));
+    let (table, pictures) = cells(Network { architecture, parameters }, shown.clone());
+    let (expected, rows) = by_pictures(parameters, table, pictures);
 
     let found = scenes(Network { architecture, parameters }, shown);
-    assert!(found.features.dims()[0] < count);
+    assert!(found.features.dims()[0] < rows.len());
     let found = parameters.backend.rows(&found.features, found.rows.concat());
     for (found, expected) in
         to_host(&found).unwrap().into_iter().zip_eq(to_host(&expected).unwrap())
