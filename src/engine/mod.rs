@@ -92,6 +92,7 @@ pub trait Engine: Send {
             least_batch: 0,
             first_scan: 8,
             climbs: 64,
+            most_climbs: u32::MAX,
             draws_lazily: false,
         }
     }
@@ -139,6 +140,8 @@ pub struct BatchSizes {
     pub first_scan: u32,
     /// The climbs that it takes to keep the engine busy.
     pub climbs: u32,
+    /// The most climbs that should be under way at once, however short they are.
+    pub most_climbs: u32,
     /// Whether [`Engine::poll_scans`] draws neighbours only as it needs them and returns within
     /// moments, however many and however long the scans are.
     pub draws_lazily: bool,

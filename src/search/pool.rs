@@ -158,8 +158,11 @@ impl<M: Method> PoolOf<M> {
 
         let first_cost =
             if M::Request::IS_SCAN { sizes.first_scan.min(batch.longest_scan()) } else { u32::MAX };
-        let (mut room, mut starts) =
-            (batch.room, starts.take(MAX_RUNNING.saturating_sub(self.running.len())));
+        // The climbs of a random search end at their start, and are never under way.
+        let most =
+            if self.shared.description.draws_neighbours { sizes.most_climbs } else { u32::MAX };
+        let vacant = MAX_RUNNING.min(most as usize).saturating_sub(self.running.len());
+        let (mut room, mut starts) = (batch.room, starts.take(vacant));
         let admit = || {
             let start = if room > 0 { starts.next()? } else { return None };
             room = room.saturating_sub(start.k.clamp(1, first_cost));

@@ -71,7 +71,14 @@ impl SearchSpace {
             // Wider scans would keep more threads busy only with neighbours that are wasted.
             false => (threads << 11, threads.min(2) << 7, 4 * threads),
         };
-        Some(BatchSizes { batch, least_batch, first_scan: 16, climbs, draws_lazily: false })
+        Some(BatchSizes {
+            batch,
+            least_batch,
+            first_scan: 16,
+            climbs,
+            most_climbs: u32::MAX,
+            draws_lazily: false,
+        })
     }
 
     /// A vector from the initial distribution.

@@ -106,6 +106,7 @@ impl Engine for Greedy {
     fn scan_sizes(&self) -> BatchSizes {
         let mut sizes = self.0.scan_sizes();
         (sizes.least_batch, sizes.first_scan, sizes.climbs) = (1 << 18, 32, 1 << 13);
+        sizes.most_climbs = u32::MAX;
         sizes
     }
 

@@ -241,6 +241,8 @@ impl Engine for CpuEngine {
             least_batch: 0,
             first_scan: 4096,
             climbs: 8 * (threads - 1) + 1,
+            // With more, a climb has left the cache before its next step.
+            most_climbs: threads << 10,
             draws_lazily: false,
         }
     }

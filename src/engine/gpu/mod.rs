@@ -232,7 +232,14 @@ impl Engine for GpuEngine {
         }
         let (batch, first_scan) = ((self.scans_to_fill() * MAX_PIECE) as u32, MAX_PIECE as u32);
         let climbs = (self.scans_to_fill() / 2) as u32;
-        BatchSizes { batch, least_batch: batch, first_scan, climbs, draws_lazily: true }
+        BatchSizes {
+            batch,
+            least_batch: batch,
+            first_scan,
+            climbs,
+            most_climbs: u32::MAX,
+            draws_lazily: true,
+        }
     }
 
     fn list_sizes(&self) -> BatchSizes {
@@ -244,7 +251,14 @@ impl Engine for GpuEngine {
         let least_batch =
             (episodes / self.problem().distinct_states().len().max(16)).max(2048) as u32;
         let (batch, climbs) = (16 * least_batch, least_batch / 32);
-        BatchSizes { batch, least_batch, first_scan: 32, climbs, draws_lazily: false }
+        BatchSizes {
+            batch,
+            least_batch,
+            first_scan: 32,
+            climbs,
+            most_climbs: u32::MAX,
+            draws_lazily: false,
+        }
     }
 
     fn device(&self) -> Option<&Device> {
