@@ -27,7 +27,7 @@
 //! | [`lang`] | programs: parsing, printing, sampling and mutation |
 //! | [`world`] | tasks, states, scores and the reference interpreter |
 //! | [`engine`] | the batch interface, with the CPU and the GPU behind it |
-//! | [`latent`] | the VAE, its data sets and its training |
+//! | [`latent`] | the VAE, its data sets, and with the feature `latent` its encoder and training |
 //! | [`search`] | the search methods and their trait, many searches at once |
 //! | [`experiment`] | sweeps, search runs and similarity, with their run folders |
 //! | [`report`] | tables, plots and animations |

@@ -156,9 +156,11 @@ impl Reproduction<'_> {
                 notes.push(format!("HPRL has the model {own}."));
             }
             match planned.obstacle()? {
-                Some(reason) => {
-                    notes.push(format!("The run {} is left out, since {}.", planned.name, reason.replace('`', "")))
-                }
+                Some(reason) => notes.push(format!(
+                    "The run {} is left out, since {}.",
+                    planned.name,
+                    reason.replace('`', "")
+                )),
                 None => {
                     drop(self.complete(&planned.name, &planned.folder(), &planned.experiment)?)
                 }

@@ -59,7 +59,8 @@ pub fn imitate(
             // Before the first step, this wraps around to no action.
             row[programs + action(index, step.wrapping_sub(1))] = 1.0;
         }
-        let seen = backend.rows(&features, each(&|index| scenes[index][step.min(actions(index).len())]));
+        let seen =
+            backend.rows(&features, each(&|index| scenes[index][step.min(actions(index).len())]));
         let inputs = Tensor::cat(vec![seen, backend.matrix(one_hot, choices)], 1);
         state = gru.step(weights.clone().map(|weights| inputs.clone().matmul(weights)), state);
         let logits = head[2].apply(&tanh(head[1].apply(&tanh(head[0].apply(&state)))));

@@ -17,7 +17,7 @@ const WALL_CHANNEL: usize = 4;
 
 /// The features of the states of some demonstrations.
 pub struct Scenes {
-        pub features: Matrix,
+    pub features: Matrix,
     /// For each demonstration, the rows of its start and of the state after each action.
     pub rows: Vec<Vec<usize>>,
 }
@@ -65,8 +65,12 @@ impl Pictures {
     }
 }
 
-pub fn scenes<'a>(network: Network, demonstrations: impl Iterator<Item = &'a Demonstration> + Clone) -> Scenes {
-    let (parameters, (table, pictures)) = (network.parameters, cells(network, demonstrations.clone()));
+pub fn scenes<'a>(
+    network: Network,
+    demonstrations: impl Iterator<Item = &'a Demonstration> + Clone,
+) -> Scenes {
+    let (parameters, (table, pictures)) =
+        (network.parameters, cells(network, demonstrations.clone()));
     let encode = if parameters.backend.is_cpu() { by_windows } else { by_pictures };
     let (features, rows) = encode(parameters, table, pictures);
     let mut rows = rows.into_iter();
@@ -75,16 +79,27 @@ pub fn scenes<'a>(network: Network, demonstrations: impl Iterator<Item = &'a Dem
 }
 
 /// The features, and each picture's row among them.
-pub fn by_pictures(parameters: &Parameters, table: Matrix, pictures: Pictures) -> (Matrix, Vec<usize>) {
+pub fn by_pictures(
+    parameters: &Parameters,
+    table: Matrix,
+    pictures: Pictures,
+) -> (Matrix, Vec<usize>) {
     let (count, channels) = (pictures.pixels.len() / (SIDE * SIDE), table.dims()[1]);
-    let pixels = parameters.backend.rows(&table, pictures.pixels.into_iter().map(|row| row as usize));
+    let pixels =
+        parameters.backend.rows(&table, pictures.pixels.into_iter().map(|row| row as usize));
     let images = pixels.reshape([count, SIDE, SIDE, channels]).permute([0, 3, 1, 2]);
-    let images = STATE_ENCODER[..2].iter().fold(images, |images, name| relu(parameters.convolve(name, images)));
+    let images = STATE_ENCODER[..2]
+        .iter()
+        .fold(images, |images, name| relu(parameters.convolve(name, images)));
     (relu(parameters.linear(STATE_ENCODER[2]).apply(&images.flatten(1, 3))), (0..count).collect())
 }
 
 /// The same, with one row for all pictures that are equal.
-fn by_windows(parameters: &Parameters, mut table: Matrix, mut pictures: Pictures) -> (Matrix, Vec<usize>) {
+fn by_windows(
+    parameters: &Parameters,
+    mut table: Matrix,
+    mut pictures: Pictures,
+) -> (Matrix, Vec<usize>) {
     let backend = &parameters.backend;
     for name in &STATE_ENCODER[..2] {
         let windows;

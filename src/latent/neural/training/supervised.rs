@@ -108,7 +108,8 @@ impl<'a> Supervised<'a> {
 
         let mut of_vectors = vec![Vec::new(); slices.len()];
         for Execution { slice, rows, gradients, .. } in &mut parts {
-            of_vectors[*slice].extend(gradients.remove(VECTORS).map(|slopes| (rows.clone(), slopes / steps)));
+            of_vectors[*slice]
+                .extend(gradients.remove(VECTORS).map(|slopes| (rows.clone(), slopes / steps)));
         }
         let backward = |(slice, of_vectors): (Reconstruction, Vec<(Range<usize>, Matrix)>)| {
             let Reconstruction { parameters, vectors, program, kl } = slice;
@@ -162,7 +163,12 @@ impl<'a> Supervised<'a> {
                 let is_full = shown.len() >= self.part || row + 1 - first == MAX_PART_PROGRAMS;
                 if is_full || row + 1 == items.len() {
                     let rows = first..row + 1;
-                    let part = (slice, rows.clone(), vectors.clone().slice(rows), std::mem::take(&mut shown));
+                    let part = (
+                        slice,
+                        rows.clone(),
+                        vectors.clone().slice(rows),
+                        std::mem::take(&mut shown),
+                    );
                     parts.extend(Some(part).filter(|(.., shown)| !shown.is_empty()));
                     first = row + 1;
                 }
