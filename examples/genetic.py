@@ -30,5 +30,5 @@ for run in kg.Recorder(
     genetic(run)
     print(run.task, run.seed, run.best)
 
-kg.search(TASKS, method="hc", seeds=SEEDS, budget=BUDGET, out="runs/hc")
-print("Open", kg.report(["runs/genetic", "runs/hc"]) / "index.html")
+kg.search(TASKS, method="hc", seeds=SEEDS, budget=BUDGET, out="runs/genetic-hc")
+print("Open", kg.report(["runs/genetic", "runs/genetic-hc"]) / "index.html")

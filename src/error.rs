@@ -30,9 +30,11 @@ pub enum Error {
         /// The system's error, if that is the reason.
         io: Option<std::io::Error>,
     },
-    /// The work needs the Cargo feature `latent`.
-    #[error("{}", crate::latent::NEEDS_FEATURE)]
-    MissingFeature,
+    /// This work needs the Cargo feature `latent`.
+    #[error(
+        "{0} needs a build with `--features latent`, which you add to `cargo install` or `cargo build`"
+    )]
+    MissingFeature(&'static str),
     /// A picture could not be drawn.
     #[error("cannot draw the picture: {0}")]
     Drawing(String),

@@ -6,7 +6,7 @@ use crate::on_device::OnDevice;
 use crate::options::{Hardware, Keywords};
 use crate::program::Program;
 use karel_gpu::latent::{self, Decoder, EPISODES_PER_VECTOR, ModelRef};
-use numpy::{AllowTypeChange, PyArrayLikeDyn, PyUntypedArrayMethods};
+use numpy::{PyReadonlyArrayDyn, PyUntypedArrayMethods};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict};
@@ -17,14 +17,14 @@ const VECTORS_PER_THREAD: usize = 2048;
 
 /// A variational autoencoder, whose vectors decode to programs.
 ///
-/// `model` is "default", "wide", or the path of a model's file. The options are `device` and `threads`, as for
+/// `model` is "default", "wide", or the path of a model's file. `sweep` and `search` take a `Model` too. The options are `device` and `threads`, as for
 /// `Problem`.
 ///
 /// Make one and keep it. It may be shared among threads, pickled, and used after a fork.
 #[pyclass(frozen, module = "karel_gpu")]
 pub struct Model {
     model: latent::Model,
-    reference: ModelRef,
+    pub reference: ModelRef,
     decoder: OnDevice<Decoder>,
 }
 
@@ -76,11 +76,11 @@ impl Model {
 
     /// A list with the program of each row of `vectors`, or the program of one vector. It is `None` where the
     /// decoder's text is no program.
-    fn decode(
-        &self,
-        python: Python,
-        vectors: PyArrayLikeDyn<f32, AllowTypeChange>,
-    ) -> Result<Py<PyAny>> {
+    fn decode(&self, python: Python, vectors: &Bound<PyAny>) -> Result<Py<PyAny>> {
+        // The crate misreads an array whose strides are no whole number of items, such as a field of a record.
+        let aligned =
+            python.import("numpy")?.call_method1("require", (vectors, "float32", "CA"))?;
+        let vectors: PyReadonlyArrayDyn<f32> = aligned.extract()?;
         let (shape, dimensions) = (vectors.shape(), self.dimensions());
         if shape != [0] && (shape.len() > 2 || shape.last() != Some(&dimensions)) {
             return invalid(format!(

@@ -2,6 +2,7 @@
 
 use crate::convert::{Count, choice, one_or_more, text_or_file, to_json};
 use crate::errors::{Result, invalid};
+use crate::model::Model;
 use crate::program::programs_or_file;
 use karel_gpu::engine::{Device, DeviceChoice};
 use karel_gpu::experiment::{Setup, WorldOptions};
@@ -80,7 +81,14 @@ impl<'py> Keywords<'py> {
             (self.choice("space")?.unwrap_or_default(), self.choice("start_from")?);
         (space.mutation, space.grammar) =
             (self.choice("mutation")?, self.with("grammar", grammar)?);
-        (space.model, space.sigma) = (self.take("model")?, self.take("sigma")?);
+        space.sigma = self.take("sigma")?;
+        self.with("model", |value| {
+            match value.cast::<Model>() {
+                Ok(model) => space.open_model = Some(model.get().reference.clone()),
+                Err(_) => space.model = Some(value.extract()?),
+            }
+            Ok(())
+        })?;
         Ok(space)
     }
 

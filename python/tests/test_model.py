@@ -23,6 +23,9 @@ def test_a_model_decodes_as_the_command_does(name):
 
     assert model.decode(vectors) == expected
     assert model.decode(np.asfortranarray(vectors, np.float32)) == expected
+    records = np.zeros(300, [("z", "f4", model.dimensions), ("tag", "i2")])
+    records["z"] = vectors
+    assert model.decode(records["z"]) == expected
     assert model.decode(vectors[1].tolist()) == expected[1]
     assert pickle.loads(pickle.dumps(model)).decode(vectors[::-1]) == expected[::-1]
     assert model.decode([]) == model.decode(vectors[:0]) == []
@@ -41,7 +44,7 @@ def test_bad_vectors_and_models_are_named():
             model.decode(np.zeros(shape))
     with pytest.raises(ValueError, match="vector 1 holds NaN"):
         model.decode([[0.0] * 64, [float("nan")] * 64])
-    with pytest.raises(FileNotFoundError, match="narrow"):
+    with pytest.raises(FileNotFoundError, match="narrow.*`wide`"):
         kg.Model("narrow")
 
 
@@ -49,3 +52,4 @@ def test_the_wheel_searches_the_latent_space():
     options = {"space": "latent", "seeds": 1, "budget": 500}
     [row] = kg.search("Harvester", method="cebs", model="wide", **options)
     assert row["best_return"] == kg.Problem("Harvester").score(row["best_program"]) > 0
+    assert kg.search("Harvester", method="cebs", model=kg.Model("wide"), **options) == [row]

@@ -120,8 +120,12 @@ fn model(args: &Args) -> Result<Option<ModelRef>> {
 }
 
 impl Reproduction<'_> {
+    fn run_folder(&self, name: &str) -> PathBuf {
+        self.out.join("runs").join(name)
+    }
+
     fn complete(&mut self, name: &str, folder: &str, experiment: &Experiment) -> Result<Results> {
-        let folder = self.out.join("runs").join(folder);
+        let folder = self.run_folder(folder);
         runner::run(experiment, &self.args.hardware, Some(&folder), None, |_, _| Ok(()))?;
         let run = Run::read(&folder)?;
         self.runs.push((name.into(), run.clone()));
@@ -149,22 +153,28 @@ impl Reproduction<'_> {
     ) -> Result<()> {
         let mut notes = Vec::new();
         for mut planned in preset.latent_experiments(self.scale, model) {
-            if let Some(own) = hprl_model.filter(|_| planned.name == "hprl")
-                && let Experiment::Search(runs) = &mut planned.experiment
-            {
+            let own_model = hprl_model.filter(|_| planned.name == "hprl");
+            if let (Some(own), Experiment::Search(runs)) = (own_model, &mut planned.experiment) {
                 runs.search.space.latent = Some(Latent::new(own.clone()));
-                notes.push(format!("HPRL has the model {own}."));
             }
-            match planned.obstacle()? {
-                Some(reason) => notes.push(format!(
-                    "The run {} is left out, since {}.",
-                    planned.name,
-                    reason.replace('`', "")
-                )),
-                None => {
-                    drop(self.complete(&planned.name, &planned.folder(), &planned.experiment)?)
+            let (name, folder) = (&planned.name, planned.folder());
+            match planned.experiment.check_start() {
+                Ok(()) => drop(self.complete(name, &folder, &planned.experiment)?),
+                // Another build may have finished it.
+                Err(_)
+                    if let Some(run) =
+                        planned.experiment.finished_in(&self.run_folder(&folder)) =>
+                {
+                    self.runs.push((name.clone(), run));
+                }
+                Err(reason) => {
+                    notes.push(
+                        format!("The run {name} is left out, since {reason}.").replace('`', ""),
+                    );
+                    continue;
                 }
             }
+            notes.extend(own_model.map(|own| format!("HPRL has the model {own}.")));
         }
         let mut table = preset.latent_comparison(model, &self.runs)?;
         table.notes.extend(notes);
@@ -206,6 +216,6 @@ impl Reproduction<'_> {
 
     #[cfg(not(feature = "latent"))]
     fn train(&mut self) -> Result<Vec<(&'static str, ModelRef)>> {
-        Err(karel_gpu::Error::MissingFeature.into())
+        Err(karel_gpu::Error::MissingFeature("training").into())
     }
 }

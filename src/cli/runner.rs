@@ -23,7 +23,10 @@ pub fn run(
 ) -> Result<()> {
     let problems = experiment.problems()?;
     let device = hardware.open(&problems, experiment.expected_evaluations())?;
-    let folder = out.map(|path| RunFolder::open(path, experiment, &device)).transpose()?;
+    let folder = match out {
+        Some(path) => Some(RunFolder::open(path, experiment, &device)?),
+        None => experiment.check_start().map(|()| None)?,
+    };
     // A folder is completed even if no one reads the table.
     let printed = |result| if folder.is_some() { output::unless_closed(result) } else { result };
     printed(header.map_or(Ok(()), |header| {

@@ -26,8 +26,9 @@ impl RunFolder {
     ///
     /// # Errors
     /// If the folder holds other files or another experiment, is damaged, is in use, or cannot be
-    /// written.
+    /// written. If [`Experiment::check_start`] fails, no folder is made or changed.
     pub fn open(path: &Path, experiment: &Experiment, device: &Device) -> Result<Self> {
+        experiment.check_start()?;
         Self::begun_on(path, experiment, device, &device.to_string())
     }
 

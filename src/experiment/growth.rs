@@ -12,7 +12,14 @@ impl Experiment {
     /// Says why not all results of the `smaller` experiment are results of this one too.
     pub(super) fn check_includes(&self, smaller: &Self) -> Result<(), String> {
         let cut = self.cut_to(smaller);
-        check_same(&smaller.identity(), &cut.identity())?;
+        check_same(&smaller.identity(), &cut.identity()).map_err(|fault| {
+            match (smaller.latent(), self.latent()) {
+                (Some(there), Some(here)) if there.model.sha256 != here.model.sha256 => {
+                    format!("{fault}. Its model is {}, and not {}", there.model, here.model)
+                }
+                _ => fault,
+            }
+        })?;
         let budgets = match (smaller, self) {
             (Self::Search(old), Self::Search(new)) => Some((old.search.budget, &new.search)),
             _ => None,

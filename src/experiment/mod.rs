@@ -57,10 +57,11 @@ pub use statistics::Estimate;
 pub use sweep::{MAX_RESTARTS, Sweep};
 
 use crate::engine::{Device, Work};
-use crate::search::{AnyMethod, Description, Latent, Space, SpaceSettings};
+use crate::search::{AnyMethod, Description, Hprl, Latent, Method, Space, SpaceSettings};
 use crate::world::Problem;
 use crate::{Error, Result};
 use std::ops::ControlFlow;
+use std::path::Path;
 
 /// An experiment, with every parameter that its results depend on.
 #[derive(Clone, Debug)]
@@ -200,6 +201,31 @@ impl Experiment {
     pub(crate) fn description(&self) -> Description {
         let describe = |method: &AnyMethod| method.describe(self.setup().first_task());
         self.method().map_or_else(Similarity::description, describe)
+    }
+
+    /// Says whether this build and its model can begin it. That takes no engine, and little time.
+    ///
+    /// # Errors
+    /// If it needs the feature `latent` and the build lacks that, or the model can hold none of its `init` programs.
+    pub fn check_start(&self) -> Result<()> {
+        if self.method().is_some_and(|method| method.name() == Hprl::NAME)
+            && !cfg!(feature = "latent")
+        {
+            return Err(Error::MissingFeature("HPRL"));
+        }
+        match self {
+            Self::Search(SearchRuns { search, .. }) => {
+                search.space.check_encoding(&search.init, &search.init_names)
+            }
+            _ => self.space().check_encoding(&[], &[]),
+        }
+    }
+
+    /// The finished run in the folder at `path`, if that is of this very experiment.
+    pub fn finished_in(&self, path: &Path) -> Option<Run> {
+        Run::read(path)
+            .ok()
+            .filter(|run| run.is_complete && run.experiment.identity() == self.identity())
     }
 
     fn check(&self) -> Result<()> {

@@ -41,10 +41,6 @@ pub use model::Model;
 pub use neural::{Encoder, Quality, Share, Trainer, Training};
 pub use training_log::{Epoch, TrainingLog};
 
-/// What to tell a user whose build lacks the feature `latent`.
-pub const NEEDS_FEATURE: &str = "this build has no encoder, training or HPRL: \
-    add `--features latent` to your `cargo install` or `cargo build`";
-
 /// [`Model::open`], as experiments take it.
 ///
 /// # Errors

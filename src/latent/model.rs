@@ -47,7 +47,12 @@ impl Model {
             |path: &Path, name| path.as_os_str().eq_ignore_ascii_case(name) && !path.is_file();
         match path {
             Some(path) if names(path, "wide") => Ok(Self::wide()),
-            Some(path) if !names(path, "default") => Self::read(path),
+            Some(path) if !names(path, "default") => Self::read(path).map_err(|mut error| {
+                if let Error::File { reason, io: Some(_), .. } = &mut error {
+                    reason.push_str("; a model is a file, `default` or `wide`");
+                }
+                error
+            }),
             _ => Ok(Self::built_in()),
         }
     }
@@ -153,6 +158,6 @@ impl Codec for Prepared {
 
     #[cfg(not(feature = "latent"))]
     fn encode(&self, _: &Program) -> Result<Gaussian> {
-        Err(Error::MissingFeature)
+        Err(Error::MissingFeature("encoding programs as vectors"))
     }
 }

@@ -1,17 +1,14 @@
 //! The experiments of the presets that need a model.
 
 use super::{Preset, Scale, searches, sweep};
-use crate::engine::Device;
 use crate::experiment::{Experiment, SearchRuns, Setup, Similarity};
 use crate::lang::{Mutation, Sampler};
-use crate::latent::{ModelRef, NEEDS_FEATURE};
-use crate::random::StepKey;
+use crate::latent::ModelRef;
 use crate::search::{
-    AnyMethod, Cebs, Cem, DEFAULT_POPULATION, HillClimbing, Hprl, Latent, Mapper, Method, Space,
+    AnyMethod, Cebs, Cem, DEFAULT_POPULATION, HillClimbing, Hprl, Latent, Method, Space,
     SpaceSettings,
 };
 use crate::world::Task;
-use crate::{Error, Result};
 
 /// The DoorKey program from which Appendix F climbs.
 const APPENDIX_F_START: &str = "DEF run m( WHILE c( noMarkersPresent c) w( turnLeft pickMarker \
@@ -38,29 +35,6 @@ impl Planned {
         match self.experiment.latent() {
             Some(latent) => format!("{}-{:.8}", self.name, latent.model.sha256),
             None => self.name.clone(),
-        }
-    }
-
-    /// Why this build or this model cannot run the experiment, if that is so.
-    ///
-    /// # Errors
-    /// If the model has not been loaded.
-    pub fn obstacle(&self) -> Result<Option<String>> {
-        let (Experiment::Search(SearchRuns { search, .. }), Some(latent)) =
-            (&self.experiment, self.experiment.latent())
-        else {
-            return Ok(None);
-        };
-        if search.method.name() == default::<Hprl>().name() && !cfg!(feature = "latent") {
-            return Ok(Some(NEEDS_FEATURE.into()));
-        }
-        let mapper = Mapper::new(&latent.model, &Device::cpu(Some(1))?)?;
-        let rng = &mut StepKey { seed: 0, stream: 0, climb: 0, step: 0 }.rng(0);
-        let start = (latent.start_from == Space::Programmatic)
-            .then(|| mapper.encoded_sample(&search.space.sampler, rng));
-        match start.transpose().and_then(|_| mapper.places(&search.init)) {
-            Err(Error::MissingFeature) => Ok(Some(NEEDS_FEATURE.into())),
-            places => Ok(places?.into_iter().find_map(Result::err)),
         }
     }
 }

@@ -191,16 +191,15 @@ fn from_encoded(runs: &Runs) -> Table {
     let mut table = Table::new("Table F.1: DoorKey, from a program that scores 0.9375", header);
     let seeds = runs.iter().flat_map(|(_, run)| &run.results.searches);
     let best = seeds.max_by(|a, b| a.best().best_reward.total_cmp(&b.best().best_reward));
-    let steps = best.into_iter().flat_map(|seed| [&seed.steps[0], seed.best()]);
-    for ((name, published), step) in
-        ["Decoded start", "Best seed's result"].into_iter().zip(TABLE_F_1).zip(steps)
+    let steps = [best.map(|seed| &seed.steps[0]), best.map(|seed| seed.best())];
+    for (name, published, step) in
+        itertools::izip!(["Decoded start", "Best seed's result"], TABLE_F_1, steps)
     {
-        let [ours, published] = [step.best_reward, published].map(|value| Cell::number(value, 4));
         table.rows.push(vec![
             Cell::Text(name.into()),
-            ours,
-            published,
-            Cell::Code(step.best_program.to_string()),
+            step.map_or(Cell::Empty, |step| Cell::number(step.best_reward, 4)),
+            Cell::number(published, 4),
+            step.map_or(Cell::Empty, |step| Cell::Code(step.best_program.to_string())),
         ]);
     }
     table

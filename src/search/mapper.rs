@@ -34,8 +34,8 @@ pub struct LatentWork {
 /// A vector, and its program if that is valid.
 pub(super) type Drawn = (Vec<f32>, Option<Program>);
 
-/// A vector with its program, or why the model has none for a program.
-type Place = Result<(Vec<f32>, Program), String>;
+/// A vector with its valid program.
+type Place = (Vec<f32>, Program);
 
 /// `centre` with noise of standard deviation `sigma`.
 pub(super) fn near(centre: &[f32], sigma: f32, rng: &mut impl Rng) -> Vec<f32> {
@@ -43,7 +43,7 @@ pub(super) fn near(centre: &[f32], sigma: f32, rng: &mut impl Rng) -> Vec<f32> {
 }
 
 /// A model on a device, which keeps account of its work.
-pub(crate) struct Mapper {
+pub(super) struct Mapper {
     pub codec: Box<dyn Codec>,
     pub device: Device,
     work: Mutex<LatentWork>,
@@ -77,7 +77,7 @@ impl Mapper {
 
     /// Draws a vector for each of the `sources`, and again for those that are invalid, up to so
     /// many `tries` in all.
-    pub(super) fn draw<S: Send>(
+    pub fn draw<S: Send>(
         &self,
         sources: Vec<S>,
         tries: usize,
@@ -106,7 +106,7 @@ impl Mapper {
         &self,
         mut sources: Vec<S>,
         vector: impl Fn(&mut S) -> Result<Vec<f32>> + Sync,
-    ) -> Result<Vec<(Vec<f32>, Program)>> {
+    ) -> Result<Vec<Place>> {
         // A model that decodes nothing shows on the first, and costs no more than that.
         let is_untried = self.work().decodes == 0;
         let rest = sources.split_off(usize::from(is_untried).min(sources.len()));
@@ -119,8 +119,13 @@ impl Mapper {
         Ok(valid)
     }
 
-    /// Where each of the `programs` lies: at its mean, or at a sampled vector if the mean is invalid.
-    pub fn places(&self, programs: &[Program]) -> Result<Vec<Place>> {
+    /// Where each of the `programs` lies: at its mean, or at a sampled vector if the mean is invalid. Those that
+    /// the model cannot hold are left out, and the second list has their `names` and the reasons. One has to be left.
+    pub fn places(
+        &self,
+        programs: &[Program],
+        names: &[String],
+    ) -> Result<(Vec<Place>, Vec<String>)> {
         let (mut sources, mut refusals) = (Vec::new(), Vec::new());
         for (climb, program) in (0..).zip(programs) {
             let rng = StepKey { seed: 0, stream: u32::MAX, climb, step: 0 }.rng(0);
@@ -142,12 +147,24 @@ impl Mapper {
             let tokens = program.token_count();
             let reason = || {
                 format!(
-                    "the model cannot hold this program of {tokens} tokens: its vectors decode to no valid one"
+                    "it has {tokens} tokens, and none of its vectors decodes to a valid program"
                 )
             };
             Ok((vector, decoded.ok_or_else(reason)?))
         };
-        Ok(programs.iter().zip(refusals).map(place).collect())
+        let named = |(index, place): (usize, Result<Place, String>)| {
+            let name =
+                || names.get(index).cloned().unwrap_or(format!("program {} of init", index + 1));
+            place.map_err(|reason| format!("{}: {reason}", name()))
+        };
+        let (places, skipped): (Vec<_>, Vec<_>) =
+            programs.iter().zip(refusals).map(place).enumerate().map(named).partition_result();
+        match skipped.first().filter(|_| places.is_empty()) {
+            Some(first) => {
+                Err(Error::Content(format!("the model can hold no program to start from: {first}")))
+            }
+            None => Ok((places, skipped)),
+        }
     }
 
     pub fn prior(&self, rng: &mut impl Rng) -> Vec<f32> {

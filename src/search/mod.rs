@@ -55,4 +55,4 @@ pub use searches::{MAX_BUDGET, Search};
 pub use simplify::{SIMPLIFY_STATES, Simplified, simplify, simplify_while};
 pub use space::Point;
 pub use space_settings::{Latent, SpaceSettings};
-pub(crate) use {mapper::Mapper, record::Ledger, solver::Solver, space::SearchSpace};
+pub(crate) use {record::Ledger, solver::Solver, space::SearchSpace};

@@ -5,7 +5,7 @@ use super::description::Space;
 use super::space_settings::{Effects, Given, Latent, SpaceSettings, check_spaces};
 use crate::Result;
 use crate::lang::{Grammar, Mutation, Sampler};
-use crate::latent::load_model;
+use crate::latent::{ModelRef, load_model};
 use crate::world::Task;
 use std::path::PathBuf;
 
@@ -21,8 +21,10 @@ pub struct SpaceOptions {
     pub mutation: Option<Mutation>,
     /// The weights and limits of programs. The default is the thesis's.
     pub grammar: Option<Grammar>,
-    /// The file of the model. The default is the built-in model.
+    /// The model, as [`Model::open`](crate::latent::Model::open) takes it.
     pub model: Option<PathBuf>,
+    /// A model that is open already. It takes the place of `model`.
+    pub open_model: Option<ModelRef>,
     /// The standard deviation of a neighbour's noise. The default is the thesis's for each task.
     pub sigma: Option<f32>,
 }
@@ -43,10 +45,11 @@ impl SpaceOptions {
         effects.check(Given {
             mutation: mutation != description.mutation,
             grammar: self.grammar.is_some(),
-            model: self.model.is_some(),
+            model: self.model.is_some() || self.open_model.is_some(),
             sigma: self.sigma.is_some(),
         })?;
-        let model = effects.model.then(|| load_model(self.model.as_deref())).transpose()?;
+        let load = || self.open_model.clone().map_or_else(|| load_model(self.model.as_deref()), Ok);
+        let model = effects.model.then(load).transpose()?;
         Ok(SpaceSettings {
             sampler: Sampler::new(mutation).with_grammar(self.grammar.clone().unwrap_or_default()),
             latent: model.map(|model| Latent { model, space, start_from, sigma: self.sigma }),

@@ -4,11 +4,11 @@
 use super::description::Space;
 use super::mapper::{Drawn, LatentWork, Mapper, NEIGHBOUR_TRIES, near};
 use super::space_settings::{Latent, SpaceSettings};
+use crate::Result;
 use crate::engine::{BatchSizes, Device, Engine, Scan, ScanProgress};
 use crate::lang::{Program, Sampler};
 use crate::random::StepKey;
 use crate::world::Score;
-use crate::{Error, Result};
 use rand::Rng;
 
 /// A place in a search space, with what it scores.
@@ -154,22 +154,10 @@ impl SearchSpace {
                 init.iter().map(|program| (Vec::new(), program.clone())).collect(),
             );
         }
-        let mut places = Vec::new();
-        for (index, place) in self.mapper().places(init)?.into_iter().enumerate() {
-            let name =
-                || names.get(index).cloned().unwrap_or(format!("program {} of init", index + 1));
-            match place {
-                Ok(place) => places.push(place),
-                Err(reason) => {
-                    self.mapper().device.notify(format!("skipped: {}: {reason}", name()))
-                }
-            }
-        }
-        if places.is_empty() && !init.is_empty() {
-            return Err(Error::Content(
-                "the model can hold none of the programs to start from".into(),
-            ));
-        }
+        let (places, skipped) = self.mapper().places(init, names)?;
+        skipped
+            .into_iter()
+            .for_each(|reason| self.mapper().device.notify(format!("skipped: {reason}")));
         self.points(engine, places)
     }
 

@@ -2,9 +2,12 @@
 //! believe that it had been used.
 
 use super::description::{Description, Opening, Space, sweep_sigma};
+use super::mapper::Mapper;
+use crate::engine::Device;
 use crate::error::refuse_unless;
-use crate::lang::{Grammar, Mutation, Sampler};
+use crate::lang::{Grammar, Mutation, Program, Sampler};
 use crate::latent::ModelRef;
+use crate::random::StepKey;
 use crate::world::Task;
 use crate::{Error, Result};
 
@@ -100,6 +103,26 @@ impl SpaceSettings {
 
     pub(crate) fn effects(&self, method: &Description) -> Effects {
         Effects::new(method, self.space(), self.start_from())
+    }
+
+    /// Tries the encoder, if a search with these `init` programs needs it.
+    pub(crate) fn check_encoding(&self, init: &[Program], names: &[String]) -> Result<()> {
+        let encodes_draws = self.start_from() == Space::Programmatic;
+        let encodes =
+            |latent: &&Latent| latent.space == Space::Latent && (encodes_draws || !init.is_empty());
+        let Some(latent) = self.latent.as_ref().filter(encodes) else { return Ok(()) };
+        let mapper = Mapper::new(&latent.model, &Device::cpu(Some(1))?)?;
+        if encodes_draws {
+            mapper.encoded_sample(
+                &self.sampler,
+                &mut StepKey { seed: 0, stream: 0, climb: 0, step: 0 }.rng(0),
+            )?;
+        }
+        // The first program nearly always settles it.
+        mapper
+            .places(&init[..init.len().min(1)], names)
+            .or_else(|_| mapper.places(init, names))
+            .map(drop)
     }
 
     /// Checks that they suit the method with this `name`.

@@ -191,10 +191,13 @@ fn without_the_feature_latent_commands_say_how_to_get_them() {
         "vae encode",
         "vae check",
         "vae train --data a --out b",
-        "search --task maze --space latent --method hprl",
-        "search --task maze --space latent --start-from programmatic",
-        "search --task maze --space latent --init examples/programs.txt",
+        "search --task maze --space latent --method hprl --out run",
+        "search --task maze --space latent --init programs --out run",
+        "sweep --task maze --space latent --start-from programmatic --out run",
     ] {
-        fails(karel(command), 1, "--features latent");
+        let folder = crate::binary::Scratch::new();
+        folder.write("programs", "DEF run m( move m)");
+        fails(folder.karel(command), 1, "--features latent");
+        assert!(!folder.path("run").exists());
     }
 }

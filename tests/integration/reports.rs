@@ -103,7 +103,7 @@ fn a_quick_reproduction_covers_every_preset() {
     assert_eq!(printed.matches("\n## ").count() + 1, 17);
     for latent in [
         "Published HPRL",
-        "HPRL has the model built-in wide",
+        "Decoded start",
         "Latent, sigma 0.25",
         "cebs-k64",
         "100 together",
@@ -112,11 +112,11 @@ fn a_quick_reproduction_covers_every_preset() {
         assert!(printed.contains(latent), "{latent}");
     }
     let has_burn = cfg!(feature = "latent");
-    assert_eq!(printed.contains("Decoded start"), has_burn);
+    assert_eq!(printed.contains("HPRL has the model built-in wide"), has_burn);
     for run in ["hprl", "cem-from-programs", "cebs-from-programs", "from-encoded"] {
         assert_eq!(printed.contains(&format!("{run}, ")), has_burn, "{run}");
         assert_eq!(
-            printed.contains(&format!("The run {run} is left out, since this build")),
+            printed.contains(&format!("The run {run} is left out, since")),
             !has_burn,
             "{run}"
         );

@@ -201,6 +201,6 @@ pub fn run(command: &Command, json: bool) -> Result<()> {
         #[cfg(feature = "latent")]
         Command::Check(args) => check::run(args, json),
         #[cfg(not(feature = "latent"))]
-        _ => Err(karel_gpu::Error::MissingFeature.into()),
+        _ => Err(karel_gpu::Error::MissingFeature("this command").into()),
     }
 }

@@ -11,7 +11,7 @@ pub enum Agent {}
 
 impl Agent {
     pub fn untrained(_: Size, _: usize, _: &mut impl Rng) -> Result<Self> {
-        Err(Error::MissingFeature)
+        Err(Error::MissingFeature("HPRL"))
     }
 
     pub fn act(&self, _: usize, _: StepKey) -> Result<Vec<Episode>> {

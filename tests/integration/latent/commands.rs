@@ -202,3 +202,17 @@ fn cem_and_cebs_are_stored_and_compared_with_the_k_that_they_had() {
     assert_eq!(succeeds(folder.karel(by_task)).0, succeeds(folder.karel(by_task)).0);
     assert_eq!(parameters(&folder, "run")["k"], serde_json::json!({ "Maze": 16, "TopOff": 64 }));
 }
+
+#[test]
+fn a_folder_tells_which_model_it_needs_and_whether_it_is_finished() {
+    let (folder, search) =
+        (Scratch::new(), "search --task maze --space latent --seeds 1 --budget 9 --out run");
+    succeeds(folder.karel(&format!("{search} --model wide")));
+    fails(folder.karel(search), 1, "Its model is built-in wide (");
+    let stored = Run::read(&folder.path("run")).unwrap().experiment;
+    assert!(stored.finished_in(&folder.path("run")).is_some());
+    let shard = fixture("run-v1/latent-shard");
+    assert!(
+        stored.finished_in(&shard).is_none() && stored.finished_in(&folder.path("none")).is_none()
+    );
+}

@@ -103,7 +103,7 @@ fn a_count_that_hprls_model_lacks_is_named() {
     let (folder, model) = (Scratch::new(), fixture("training-v1/model.safetensors"));
     std::fs::copy(model, folder.path("model")).unwrap();
     let printed = succeeds(folder.karel("reproduce appendix-f --quick --model model")).0;
-    assert!(printed.contains("from-encoded is left out, since the vocabulary has no"), "{printed}");
+    assert!(printed.contains("from-encoded is left out, since the model can hold no"), "{printed}");
 }
 
 #[test]
@@ -117,11 +117,14 @@ fn a_search_skips_by_its_line_a_program_that_the_model_cannot_hold() {
     let skipped: Vec<_> =
         notes.lines().filter_map(|line| line.strip_prefix("skipped: standard input: ")).collect();
     assert!(
-        matches!(skipped[..], [long, count] if long.starts_with("line 2: the model cannot hold this program of 69 tokens")
+        matches!(skipped[..], [long, count] if long.starts_with("line 2: it has 69 tokens")
         && count.starts_with("line 4: the vocabulary has no `R=20`")),
         "{notes}"
     );
-    fails(with_input(karel(search), unspelled), 1, "can hold none of the programs");
+    let folder = Scratch::new();
+    let refused = with_input(folder.karel(&format!("{search} --out run")), unspelled);
+    fails(refused, 1, "no program to start from: standard input: line 1");
+    assert!(!folder.path("run").exists());
 
     let (mut search, device, (sender, notices)) = (
         Search::default(),
