@@ -51,8 +51,10 @@ impl Model {
         };
         let actions = |p: &Program| p.nodes.iter().filter(|n| matches!(n, Node::Action(_))).count();
         let thesis = draws(Rule::Thesis).unique().take(2000).collect_vec();
-        let long = thesis.iter().filter(|program| actions(program) > 8).cloned().collect();
-        let (mut tested, mut left_out) = (None, None);
+        let long = |all: &[Program]| {
+            all.iter().filter(|program| actions(program) > 8).cloned().collect_vec()
+        };
+        let (long_thesis, mut tested, mut left_out) = (long(&thesis), Vec::new(), None);
         if let Some(dataset) = dataset {
             let [_, validation, test] = dataset.splits();
             let examples = if test.is_empty() { validation } else { test };
@@ -64,12 +66,15 @@ impl Model {
                 Some(_) => "held out from the model's training",
                 None => "the data set's test programs",
             };
-            tested = Some((name, programs));
+            let long_tested = Some(long(&programs)).filter(|long| !long.is_empty());
+            tested.push((name, programs));
+            tested
+                .extend(long_tested.map(|long| ("those test programs with over 8 actions", long)));
         }
         let kinds: [(_, Vec<Program>); 4] = [
             ("leaps rule, distinct", draws(Rule::Leaps).unique().take(1000).collect()),
             ("thesis rule, distinct", thesis),
-            ("those with over 8 actions", long),
+            ("those with over 8 actions", long_thesis),
             ("thesis rule, with repeats", draws(Rule::Thesis).take(2000).collect()),
         ];
         let measure =
