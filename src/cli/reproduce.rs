@@ -3,6 +3,7 @@
 use super::model::ModelFile;
 use super::options::Hardware;
 use super::space::refuse_unless;
+use super::vae::neural::train_on_rules;
 use super::values::choice;
 use super::{output, runner, usage_error};
 use anyhow::Result;
@@ -189,33 +190,11 @@ impl Reproduction<'_> {
     }
 
     fn training_rules(&mut self) -> Result<()> {
-        for planned in rule_searches(self.scale, &self.train()?) {
+        let (folder, device) = (self.out.join("models"), self.args.hardware.open_for(u64::MAX)?);
+        let models = train_on_rules(self.scale, &folder, &device, &mut self.report)?;
+        for planned in rule_searches(self.scale, &models) {
             self.complete(&planned.name, &planned.folder(), &planned.experiment)?;
         }
         self.show(rule_comparison(&self.runs))
-    }
-
-    /// Trains a model on each rule, or goes on with that.
-    #[cfg(feature = "latent")]
-    fn train(&mut self) -> Result<Vec<(&'static str, ModelRef)>> {
-        use super::vae::{dataset, train};
-        use karel_gpu::latent::{Model, Trainer, TrainingLog};
-        let (device, mut models) = (self.args.hardware.open_for(u64::MAX)?, Vec::new());
-        for (rule, recipe, training) in karel_gpu::reproduce::rule_trainings(self.scale) {
-            let (folder, dataset) =
-                (self.out.join("models").join(rule), dataset::make(&recipe, &device)?);
-            let mut trainer = Trainer::open(&folder, &training, &dataset, None, &device)?;
-            train::train(&mut trainer, &training, || false, |_| Ok(()))?;
-            models.push((rule, Model::read(&trainer.model_path())?.reference()));
-            TrainingLog::read(&folder)?
-                .into_iter()
-                .for_each(|log| self.report.add_training(rule, log));
-        }
-        Ok(models)
-    }
-
-    #[cfg(not(feature = "latent"))]
-    fn train(&mut self) -> Result<Vec<(&'static str, ModelRef)>> {
-        Err(karel_gpu::Error::MissingFeature("training").into())
     }
 }

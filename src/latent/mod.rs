@@ -25,7 +25,7 @@ mod dataset;
 mod decoder;
 mod mask;
 mod model;
-#[cfg(feature = "latent")]
+#[cfg_attr(not(feature = "latent"), path = "no_neural.rs")]
 mod neural;
 pub(crate) mod ppo;
 mod training_data;

@@ -1,5 +1,6 @@
 //! A trained VAE.
 
+use super::neural::Encoder;
 use super::training_data::DataRef;
 use super::weights::Weights;
 use super::{Architecture, Codec, Decoder, Gaussian, LatentModel, ModelRef, checkpoint};
@@ -124,8 +125,7 @@ impl LatentModel for Model {
         Ok(Box::new(Prepared {
             architecture: self.architecture.clone(),
             decoder: self.decoder(device)?,
-            #[cfg(feature = "latent")]
-            encoder: self.encoder(&device.without_gpu())?,
+            encoder: Encoder::new(self, &device.without_gpu())?,
         }))
     }
 }
@@ -133,8 +133,7 @@ impl LatentModel for Model {
 struct Prepared {
     architecture: Architecture,
     decoder: Decoder,
-    #[cfg(feature = "latent")]
-    encoder: super::Encoder,
+    encoder: Encoder,
 }
 
 impl Codec for Prepared {
@@ -151,13 +150,7 @@ impl Codec for Prepared {
     }
 
     /// A program at a time, since burn rounds differently in batches of different sizes.
-    #[cfg(feature = "latent")]
     fn encode(&self, program: &Program) -> Result<Gaussian> {
         Ok(self.encoder.encode(std::slice::from_ref(program))?[0].widened(self.architecture.noise))
-    }
-
-    #[cfg(not(feature = "latent"))]
-    fn encode(&self, _: &Program) -> Result<Gaussian> {
-        Err(Error::MissingFeature("encoding programs as vectors"))
     }
 }

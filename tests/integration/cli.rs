@@ -190,6 +190,7 @@ fn without_the_feature_latent_commands_say_how_to_get_them() {
     for command in [
         "vae encode",
         "vae check",
+        "reproduce training-rules --quick",
         "vae train --data a --out b",
         "search --task maze --space latent --method hprl --out run",
         "search --task maze --space latent --init programs --out run",

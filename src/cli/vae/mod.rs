@@ -1,14 +1,10 @@
 //! `karel-gpu vae`. Its options show in every build, though three of the commands need the feature `latent`.
 #![cfg_attr(not(feature = "latent"), allow(dead_code))]
 
-#[cfg(feature = "latent")]
-mod check;
-pub mod dataset;
+mod dataset;
 mod decode;
-#[cfg(feature = "latent")]
-mod encode;
-#[cfg(feature = "latent")]
-pub mod train;
+#[cfg_attr(not(feature = "latent"), path = "no_neural.rs")]
+pub mod neural;
 
 use super::input::Programs;
 use super::model::ModelFile;
@@ -194,13 +190,8 @@ pub fn run(command: &Command, json: bool) -> Result<()> {
     match command {
         Command::Decode(args) => decode::run(args, json),
         Command::Dataset(args) => dataset::run(args, json),
-        #[cfg(feature = "latent")]
-        Command::Encode(args) => encode::run(args, json),
-        #[cfg(feature = "latent")]
-        Command::Train(args) => train::run(args, json),
-        #[cfg(feature = "latent")]
-        Command::Check(args) => check::run(args, json),
-        #[cfg(not(feature = "latent"))]
-        _ => Err(karel_gpu::Error::MissingFeature("this command").into()),
+        Command::Encode(args) => neural::encode(args, json),
+        Command::Train(args) => neural::train(args, json),
+        Command::Check(args) => neural::check(args, json),
     }
 }

@@ -1,6 +1,7 @@
 //! An open wgpu device, whose faults become errors and not panics.
 
 use super::adapter::Adapter;
+use super::for_burn::Burn;
 use super::pace::Pace;
 use super::panics;
 use super::source::PipelineCache;
@@ -10,16 +11,8 @@ use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock};
 use wgpu::Features;
 
-/// Timestamps are for `profile`. burn uses the others wherever the adapter has them.
-const WANTED_FEATURES: Features = match cfg!(feature = "latent") {
-    false => Features::TIMESTAMP_QUERY,
-    true => Features::TIMESTAMP_QUERY
-        .union(Features::SUBGROUP)
-        .union(Features::SHADER_F16)
-        .union(Features::SHADER_F64)
-        .union(Features::SHADER_INT64)
-        .union(Features::SHADER_FLOAT32_ATOMIC),
-};
+/// Timestamps are for `profile`.
+const WANTED_FEATURES: Features = Features::TIMESTAMP_QUERY.union(Burn::FEATURES);
 
 #[derive(Debug)]
 enum Fault {
@@ -44,14 +37,13 @@ pub(crate) struct Gpu {
     fault: Arc<OnceLock<Fault>>,
     /// Whether a device that shares its work has gone on without this GPU.
     pub is_dismissed: Arc<AtomicBool>,
-    #[cfg(feature = "latent")]
-    burn: Arc<(burn::tensor::wgpu::WgpuSetup, OnceLock<Result<burn::tensor::Device, String>>)>,
+    #[allow(dead_code, reason = "a build without burn never reads it")]
+    pub(super) burn: Burn,
     #[cfg(test)]
     pub faults: Arc<super::faults::Faults>,
 }
 
 impl Gpu {
-    #[cfg_attr(not(feature = "latent"), expect(unused_variables))]
     pub(super) fn open(instance: wgpu::Instance, adapter: wgpu::Adapter) -> Result<Self> {
         let (info, limits) = (adapter.get_info(), adapter.limits());
         let most_bytes = limits.max_storage_buffer_binding_size.min(limits.max_buffer_size);
@@ -75,13 +67,7 @@ impl Gpu {
             on_loss.get_or_init(|| Fault::Failure(format!("device lost: {message}")));
         });
         Ok(Self {
-            #[cfg(feature = "latent")]
-            burn: {
-                let (device, queue, backend) = (device.clone(), queue.clone(), info.backend);
-                let setup =
-                    burn::tensor::wgpu::WgpuSetup { instance, adapter, device, queue, backend };
-                Arc::new((setup, OnceLock::new()))
-            },
+            burn: Burn::new(instance, adapter, &device, &queue),
             wave_lanes: if info.subgroup_max_size > 32 { 64 } else { 32 },
             adapter: info.into(),
             device,
@@ -100,29 +86,6 @@ impl Gpu {
 
     pub(super) fn with_pace(self, pace: Pace) -> Self {
         Self { pace, lanes: pace.lanes(), ..self }
-    }
-
-    /// The same device for burn, which must be told of it only once.
-    #[cfg(feature = "latent")]
-    pub fn for_burn(&self) -> Result<burn::tensor::Device> {
-        let (setup, device) = &*self.burn;
-        let register = || burn::tensor::Device::wgpu_options().setup(setup.clone()).init();
-        device
-            .get_or_init(|| register().map_err(|error| error.to_string()))
-            .clone()
-            .map_err(gpu_error)
-    }
-
-    /// Runs `work` that uses burn, which panics at some faults of the device and ignores others.
-    #[cfg(feature = "latent")]
-    pub fn guard<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        match panics::catch(work) {
-            // A poll names a lost device more plainly than burn does.
-            Ok(Err(Error::Gpu(cause))) | Err(cause) => {
-                self.poll(wgpu::PollType::Poll).and_then(|()| Err(self.fail(cause)))
-            }
-            Ok(result) => self.check().and(result),
-        }
     }
 
     /// Lets wgpu deliver what is finished.

@@ -11,6 +11,8 @@ mod channel;
 mod context;
 #[cfg(test)]
 pub(crate) mod faults;
+#[cfg_attr(not(feature = "latent"), path = "no_burn.rs")]
+pub(crate) mod for_burn;
 mod interface;
 mod kernel;
 mod lanes;
@@ -35,8 +37,6 @@ pub(super) use adapters::Adapters;
 pub use adapters::{adapters, missing_gpu_advice};
 pub(crate) use context::Gpu;
 pub use pace::MAX_LANES;
-#[cfg(feature = "latent")]
-pub(crate) use panics::read_unless_lost;
 pub use pieces::ScanProgress;
 pub(super) use sharing::{CPU_CALLS_PER_SECOND, LEAST_SHARE};
 pub(crate) use {

@@ -45,7 +45,7 @@ impl Model {
 }
 
 impl Encoder {
-    fn new(model: &Model, device: &Device) -> Result<Self> {
+    pub(in crate::latent) fn new(model: &Model, device: &Device) -> Result<Self> {
         let place = |gpu: &Gpu| {
             let placed = gpu.guard(|| Ok(Parameters::new(&Backend::of(device)?, &model.weights)));
             let placed = placed.map(|parameters| Some((gpu.clone(), parameters)));

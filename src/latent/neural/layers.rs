@@ -2,7 +2,7 @@
 
 use super::tangent::Activation;
 use crate::engine::Device;
-use crate::engine::gpu::read_unless_lost;
+use crate::engine::gpu::for_burn::read_unless_lost;
 use crate::latent::weights::{Array, Weights};
 use crate::{Error, Result};
 use burn::tensor::activation::sigmoid;

@@ -1,8 +1,8 @@
 //! `karel-gpu vae train`.
 
-use super::{Kind, Loss, TrainArgs};
 use crate::cli::progress::Bar;
 use crate::cli::space::refuse_unless;
+use crate::cli::vae::{Kind, Loss, TrainArgs};
 use crate::cli::{output, usage_error};
 use anyhow::Result;
 use karel_gpu::latent::{Architecture, Dataset, Epoch, Model, Rule, Trainer, Training};

@@ -1,7 +1,7 @@
 //! `karel-gpu vae check`.
 
-use super::CheckArgs;
 use crate::cli::output;
+use crate::cli::vae::CheckArgs;
 use anyhow::Result;
 use karel_gpu::latent::Dataset;
 use karel_gpu::report::{Cell, Table};

@@ -1,7 +1,7 @@
 //! `karel-gpu vae encode`.
 
-use super::EncodeArgs;
 use crate::cli::output;
+use crate::cli::vae::EncodeArgs;
 use anyhow::{Context, Result};
 use itertools::{Itertools, izip};
 use karel_gpu::lang::Program;
