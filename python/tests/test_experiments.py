@@ -115,7 +115,7 @@ def test_the_example_plots_a_genetic_algorithm_beside_hill_climbing(tmp_path):
     assert len(example.read_text().splitlines()) < 60
     subprocess.run([sys.executable, example], cwd=tmp_path, check=True)
     curves = pd.read_csv(tmp_path / "report/learning-curves.csv")
-    assert set(curves.series) == {"genetic", "hc"}
+    assert set(curves.series) == {"genetic", "genetic-hc"}
 
 
 @pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
