@@ -209,7 +209,7 @@ impl Problem {
                 "a Run counts in its own process, so it cannot be pickled",
             ));
         };
-        let Hardware { choice, threads } = self.scorer.hardware;
+        let Hardware { choice, threads } = self.scorer.engine.hardware;
         let arguments = (serde_json::json!(setup).to_string(), <&str>::from(choice), threads);
         (python.get_type::<Self>().getattr("_unpickle")?, arguments).into_py_any(python)
     }

@@ -14,8 +14,7 @@ const CALLS_PER_LANE: u64 = 100_000;
 
 pub struct Scorer {
     pub problem: Arc<Problem>,
-    pub hardware: Hardware,
-    engine: OnDevice<Box<dyn Engine>>,
+    pub engine: OnDevice<Box<dyn Engine>>,
 }
 
 impl Scorer {
@@ -23,7 +22,7 @@ impl Scorer {
         let for_engine = Arc::clone(&problem);
         let engine =
             OnDevice::new(hardware, move |device| device.engine(Problem::clone(&for_engine)))?;
-        Ok(Self { problem, hardware, engine })
+        Ok(Self { problem, engine })
     }
 
     /// Calls `work` for so many `programs`, in parts that cannot take long, for as long as it returns true. Work that

@@ -1,9 +1,10 @@
 //! `karel-gpu eval`.
 
-use super::eval_scorer::{Entry, Label, Layout, Scorer};
+use super::eval_scorer::{Label, Layout, Scorer};
 use super::input::{self, Policy, Programs, Read};
 use super::options::{Hardware, Worlds};
 use super::progress::Bar;
+use super::serving::{Tally, arrived, read_ahead};
 use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
 use karel_gpu::experiment::{Experiment, Found, Setup};
@@ -107,22 +108,19 @@ fn serve(
     mut scorer: Scorer,
     name: &str,
 ) -> Result<()> {
-    let (sender, arrivals) = std::sync::mpsc::sync_channel::<Entry>(READ_AHEAD);
     let label = |(policy, origin): Policy| (policy, Label { task: None, seed: origin.seed });
-    std::thread::spawn(move || {
-        policies.into_iter().try_for_each(|read| sender.send(read.map(label))).is_ok()
-    });
-    let (mut count, mut faults, mut last_fault) = (0, 0, None);
-    while let Ok(first) = arrivals.recv() {
-        let part = scorer.part(&mut [first].into_iter().chain(arrivals.try_iter()));
-        count += part.len();
+    let arrivals = read_ahead(policies.map(move |read| read.map(label)), READ_AHEAD);
+    let mut tally = Tally::default();
+    while let Some(mut entries) = arrived(&arrivals) {
+        let part = scorer.part(&mut entries);
+        tally.items += part.len();
         for fault in part.iter().filter_map(|policy| policy.as_ref().err()) {
-            (faults, last_fault) = (faults + 1, Some(fault.clone()));
+            tally.add_fault(fault.clone());
         }
         scorer.answer(part, &Bar::hidden())?;
     }
-    ensure!(count > 0, "{name} is empty: it holds no program");
-    scorer.finish()?;
-    let summary = || format!("{name}: {faults} of {count} programs could not be read; the last");
-    last_fault.map_or(Ok(()), |fault| Err(fault).with_context(summary))
+    if tally.items > 0 {
+        scorer.finish()?;
+    }
+    tally.verdict(name, "program")
 }

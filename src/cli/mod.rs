@@ -17,6 +17,7 @@ mod reproduce;
 mod runner;
 mod search;
 mod selftest;
+mod serving;
 mod show;
 mod similarity;
 mod simplify;

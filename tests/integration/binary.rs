@@ -1,8 +1,8 @@
 //! Running the binary and checking how it ends.
 
 use serde_json::Value;
-use std::io::{Seek, Write};
-use std::process::{Command, Stdio};
+use std::io::{BufRead, BufReader, Lines, Seek, Write};
+use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
 
 /// A scratch folder in which commands run.
 pub struct Scratch(tempfile::TempDir);
@@ -104,4 +104,12 @@ pub fn fails(mut command: Command, code: i32, message: &str) {
 pub fn runs(command: &str) -> bool {
     cfg!(feature = "latent")
         || !["hprl", "--start-from programmatic"].iter().any(|part| command.contains(part))
+}
+
+/// Starts `command` as a co-process, and gives it with its input and the lines of its output.
+pub fn co_process(mut command: Command) -> (Child, ChildStdin, Lines<BufReader<ChildStdout>>) {
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut child = command.spawn().unwrap();
+    let (input, output) = (child.stdin.take().unwrap(), child.stdout.take().unwrap());
+    (child, input, BufReader::new(output).lines())
 }

@@ -1,12 +1,11 @@
 //! Programs, maps and grammars as people keep them, and `eval` as a co-process.
 
-use crate::binary::{Scratch, fails, json_lines, karel, succeeds, with_input};
+use crate::binary::{Scratch, co_process, fails, json_lines, karel, succeeds, with_input};
 use crate::support::{fixture, program, repeated};
 use karel_gpu::lang::{Program, ProgramFormat, TokenIds, read_policies, read_programs};
 use rand::RngExt;
 use serde_json::Value;
-use std::io::{BufRead, BufReader, Read, Write};
-use std::process::Stdio;
+use std::io::{Read, Write};
 
 const A: &str = "DEF run m( WHILE c( not c( markersPresent c) c) w( move turnLeft w) m)";
 const B: &str = "DEF run m( REPEAT R=12 r( putMarker r) m)";
@@ -177,15 +176,7 @@ fn maps_and_grammars_get_the_same_care() {
 
 #[test]
 fn as_a_co_process_eval_answers_each_line_before_the_next() {
-    let mut command = karel("eval --task seeder --json -");
-    let mut child = command
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped())
-        .spawn()
-        .unwrap();
-    let (mut input, mut output) =
-        (child.stdin.take().unwrap(), BufReader::new(child.stdout.take().unwrap()).lines());
+    let (child, mut input, mut output) = co_process(karel("eval --task seeder --json -"));
     let mut ask = |text: &str| {
         write!(input, "{text}").unwrap();
         serde_json::from_str::<Value>(&output.next().unwrap().unwrap()).unwrap()

@@ -1,6 +1,7 @@
 //! `karel-gpu vae decode`.
 
 use super::DecodeArgs;
+use crate::cli::serving::{Tally, arrived, read_ahead};
 use crate::cli::{input, output};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use itertools::Itertools;
@@ -8,7 +9,6 @@ use karel_gpu::latent::EPISODES_PER_VECTOR;
 use karel_gpu::text::{is_space, lines};
 use serde_json::{Value, json};
 use std::io::Write;
-use std::sync::mpsc::sync_channel;
 
 const AT_ONCE: usize = 1 << 13;
 
@@ -22,28 +22,23 @@ pub fn run(args: &DecodeArgs, json: bool) -> Result<()> {
     let decoder =
         model.decoder(&args.hardware.open_for(expected_vectors * EPISODES_PER_VECTOR)?)?;
 
-    let ((sender, arrivals), source) = (sync_channel(AT_ONCE), input::open(path)?);
-    std::thread::spawn(move || {
-        let filled = lines(source).filter_ok(|(_, text)| !text.chars().all(is_space));
-        filled
-            .map_ok(|(line, text)| (line, vector(&text, dimensions)))
-            .all(|read| sender.send(read).is_ok())
-    });
+    let filled = lines(input::open(path)?).filter_ok(|(_, text)| !text.chars().all(is_space));
+    let arrivals =
+        read_ahead(filled.map_ok(move |(line, text)| (line, vector(&text, dimensions))), AT_ONCE);
     // A program that waits for answers gets one for a faulty line too, and can go on.
     let is_serving = json && path == "-";
-    let (mut count, mut faults, mut last_fault) = (0, 0, None);
-    while let Ok(first) = arrivals.recv() {
-        let part = [first].into_iter().chain(arrivals.try_iter()).take(AT_ONCE).collect_vec();
+    let mut tally = Tally::default();
+    while let Some(waiting) = arrived(&arrivals) {
+        let part = waiting.take(AT_ONCE).collect_vec();
         let vectors =
             part.iter().flatten().flat_map(|(_, vector)| vector).flatten().copied().collect_vec();
         let (mut decoded, mut text) = (decoder.decode(&vectors)?.into_iter(), Vec::new());
         let answered = part.into_iter().try_for_each(|read| {
-            count += 1;
+            tally.items += 1;
             match read? {
                 (line, Err(fault)) if is_serving => {
                     writeln!(text, "{}", json!({ "error": fault.to_string(), "line": line }))?;
-                    (faults, last_fault) =
-                        (faults + 1, Some(fault.context(format!("line {line}"))));
+                    tally.add_fault(fault.context(format!("line {line}")));
                 }
                 (line, Err(fault)) => return Err(fault.context(format!("line {line}"))),
                 (_, Ok(_)) => {
@@ -64,9 +59,7 @@ pub fn run(args: &DecodeArgs, json: bool) -> Result<()> {
         output::lines(&text)?;
         answered.with_context(|| name.clone())?;
     }
-    ensure!(count > 0, "{name} is empty: it holds no vector");
-    let summary = format!("{name}: {faults} of {count} vectors could not be read; the last");
-    last_fault.map_or(Ok(()), |fault| Err(fault.context(summary)))
+    tally.verdict(&name, "vector")
 }
 
 /// A JSON array, or an object that has one under `z` or else `mu`.

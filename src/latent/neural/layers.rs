@@ -65,7 +65,7 @@ pub fn to_host<const D: usize>(tensor: &Tensor<D>) -> Result<Vec<f32>> {
         Error::Gpu(error.to_string().lines().next().unwrap_or_default().into())
     };
     let tensor = tensor.clone().without_autodiff();
-    if tensor.device() == Backend::cpu().0 {
+    if Backend(tensor.device()).is_cpu() {
         return tensor.try_to_vec_as().map_err(|error| failed(&error));
     }
     // Whole numbers below 2^24 are exact.

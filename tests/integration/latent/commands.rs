@@ -1,7 +1,7 @@
 //! The latent commands as users run them.
 
 use super::checkpoints::uniform_model;
-use crate::binary::{Scratch, fails, json_lines, karel, runs, succeeds, with_input};
+use crate::binary::{Scratch, co_process, fails, json_lines, karel, runs, succeeds, with_input};
 use crate::settings::{differences, parameters};
 use crate::support::{cpu, fixture, gpu};
 use karel_gpu::experiment::Run;
@@ -14,19 +14,8 @@ pub fn number(value: &Value) -> f64 {
 
 #[test]
 fn decode_answers_each_line_before_the_next_is_sent() {
-    use std::io::{BufRead, Write};
-    use std::process::Stdio;
-    let mut command = karel("vae decode - --json");
-    let mut child = command
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped())
-        .spawn()
-        .unwrap();
-    let (mut input, mut answers) = (
-        child.stdin.take().unwrap(),
-        std::io::BufReader::new(child.stdout.take().unwrap()).lines(),
-    );
+    use std::io::Write;
+    let (child, mut input, mut answers) = co_process(karel("vae decode - --json"));
     let mut ask = |vector: &[f32]| {
         writeln!(input, "{vector:?}").unwrap();
         serde_json::from_str::<Value>(&answers.next().unwrap().unwrap()).unwrap()
